@@ -57,7 +57,11 @@ func (p project) save(into string, files []string) error {
 		if err != nil {
 			return err
 		}
-		patches[i].diff, before = blobNames.ReplaceAllString(diff, ""), after
+		diff = blobNames.ReplaceAllString(diff, "")
+		if hunkLines.ReplaceAllString(diff, "") != hunkLines.ReplaceAllString(patch.diff, "") {
+			patches[i].diff = diff
+		}
+		before = after
 	}
 	for _, patch := range patches {
 		if err := os.WriteFile(patch.path, []byte(patch.header+patch.diff), 0o644); err != nil {
@@ -73,6 +77,10 @@ func (p project) save(into string, files []string) error {
 
 // blobNames matches the lines of a diff that change with every edit to a file.
 var blobNames = regexp.MustCompile(`(?m)^index [0-9a-f]+\.\.[0-9a-f]+.*\n`)
+
+// hunkLines matches the line numbers of a hunk. A patch that an earlier one has
+// merely shifted still applies, and is left as it is.
+var hunkLines = regexp.MustCompile(`(?m)^@@ [-+0-9, ]+ @@`)
 
 // receiver returns the index of the patch that takes the edits to file.
 func (p project) receiver(patches []patch, into, file string) (int, error) {
