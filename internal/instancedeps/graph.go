@@ -1,0 +1,95 @@
+package instancedeps
+
+import "slices"
+
+// Graph is a directed graph from dependents to their dependencies. It may have
+// cycles. Once built, it is safe for concurrent use.
+type Graph struct {
+	dependencies map[Addr][]Addr
+	dependents   map[Addr][]Addr
+}
+
+func NewGraph() *Graph {
+	return &Graph{dependencies: map[Addr][]Addr{}, dependents: map[Addr][]Addr{}}
+}
+
+func (g *Graph) Connect(dependent, dependency Addr) {
+	g.dependencies[dependent] = append(g.dependencies[dependent], dependency)
+	g.dependents[dependency] = append(g.dependents[dependency], dependent)
+}
+
+// Dependencies returns what addr needs directly, in no particular order.
+func (g *Graph) Dependencies(addr Addr) []Addr { return g.dependencies[addr] }
+
+// Dependents returns what needs addr directly, in no particular order.
+func (g *Graph) Dependents(addr Addr) []Addr { return g.dependents[addr] }
+
+// Step gives the neighbours of an address: [Graph.Dependencies] or
+// [Graph.Dependents], say.
+type Step func(Addr) []Addr
+
+// Either steps along both.
+func Either(a, b Step) Step {
+	return func(addr Addr) []Addr { return slices.Concat(a(addr), b(addr)) }
+}
+
+// Reached maps each address of a closure to the nearest instance through which
+// it was first reached. A starting point maps to the zero Addr.
+type Reached map[Addr]Addr
+
+func (r Reached) Has(addr Addr) bool {
+	_, ok := r[addr]
+	return ok
+}
+
+// Extend adds start and everything that step leads to from there, and returns
+// what was new. It goes breadth first and in sorted order, so the result is the
+// same on every run. Known addresses are not walked again: any series of calls
+// costs one visit to each edge.
+func (r Reached) Extend(step Step, start ...Addr) []Addr {
+	var added []Addr
+	add := func(list []Addr, via Addr) {
+		first := len(added)
+		for _, addr := range list {
+			if !r.Has(addr) {
+				r[addr] = via
+				added = append(added, addr)
+			}
+		}
+		slices.SortFunc(added[first:], Addr.Compare)
+	}
+	add(start, Addr{})
+	for i := 0; i < len(added); i++ {
+		via := added[i]
+		if via.Kind != Instance {
+			via = r[via]
+		}
+		add(step(added[i]), via)
+	}
+	return added
+}
+
+// Closure returns start and everything that step leads to from there.
+func Closure(step Step, start ...Addr) Reached {
+	r := Reached{}
+	r.Extend(step, start...)
+	return r
+}
+
+// Neighbours returns the instances that step leads to from addr without
+// passing another instance, sorted.
+func Neighbours(step Step, addr Addr) []Addr {
+	var found []Addr
+	for _, next := range (Reached{}).Extend(func(a Addr) []Addr {
+		if a.Kind == Instance && a != addr {
+			return nil
+		}
+		return step(a)
+	}, addr) {
+		if next.Kind == Instance && next != addr {
+			found = append(found, next)
+		}
+	}
+	slices.SortFunc(found, Addr.Compare)
+	return found
+}

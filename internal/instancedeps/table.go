@@ -1,0 +1,202 @@
+package instancedeps
+
+import (
+	"github.com/hashicorp/terraform/internal/addrs"
+)
+
+// Mode says how finely a run tracks dependencies.
+type Mode string
+
+const (
+	// Off is stock Terraform: no table, and none of the options that need one.
+	Off Mode = ""
+	// PerResource keeps stock's whole-resource dependencies.
+	PerResource Mode = "resource"
+	// PerInstance tracks each instance.
+	PerInstance Mode = "instance"
+)
+
+// Role says how a dependency reaches its dependent. Roles are ordered from the
+// strongest claim to the weakest, and a path has the weakest role on it.
+type Role uint8
+
+const (
+	// Argument: a value of the dependency reaches the dependent's arguments.
+	Argument Role = iota
+	// Doubt: one may, but the analysis cannot tell which of several.
+	Doubt
+	// Order: the dependency comes first, though no argument takes its value.
+	Order
+	// Shape: only the number of instances is read. The analysis resolves this
+	// into Order or into nothing, so a table has none.
+	Shape
+	// After: the dependent waits, as in stock, but is neither skipped nor
+	// selected on the dependency's account. It is no edge of [Table.Graph].
+	After
+)
+
+// Need is one dependency of a node.
+type Need struct {
+	On   Addr
+	Role Role
+	// Trail is nil where no expression is behind the need: for the members of
+	// a group, for a provider, and in the mode PerResource.
+	Trail *Trail
+}
+
+// Hop is one step between a dependent and its dependency.
+type Hop struct {
+	// Text is the reference as written, without keys ("local.ids"), or the
+	// construct that widened ("join", "depends_on").
+	Text string
+	// Widened is empty for a reference.
+	Widened Widening
+	File    string
+	Line    int
+}
+
+// Widening is a reason for depending on more than single instances.
+type Widening string
+
+const (
+	ByFunction   Widening = "function"    // Text names a function that reads its whole argument
+	ByUnknownKey Widening = "unknown-key" // a key, condition or filter is not known at plan time
+	BySecretKey  Widening = "secret-key"  // one is sensitive or ephemeral
+	ByUnknown    Widening = "unknown"     // a collection is unknown as a whole at plan time
+	ByLength     Widening = "length"      // the length is read, and no instance
+	ByDependsOn  Widening = "depends_on"  // the user asked for a barrier
+	ByExpression Widening = "expression"  // an operator or template, or syntax that is not understood
+)
+
+// Trail is an immutable list of hops, shared between needs. The reference in
+// the dependent's own block comes first in [Trail.Hops].
+type Trail struct {
+	Before *Trail
+	Hop    Hop
+}
+
+// Hops lists the trail from the dependent to the dependency.
+func (t *Trail) Hops() []Hop {
+	if t == nil {
+		return nil
+	}
+	return append(t.Before.Hops(), t.Hop)
+}
+
+// Node is what a plan knows of one address.
+type Node struct {
+	// Needs has each address once. A group needs its members.
+	Needs []Need
+	// Instance is the parsed address of an Instance node.
+	Instance addrs.AbsResourceInstance
+	// Removed marks an instance that is in the state but not the configuration.
+	Removed bool
+	// Held marks what the plan leaves out: an instance that is untargeted,
+	// excluded or deferred, and whatever else would read a change of one.
+	Held bool
+	// Unknown marks a Resource or Call whose keys are not known. Its members
+	// are those found in the state.
+	Unknown bool
+	// Guarded marks a Value with a validation or precondition whose result at
+	// apply time the plan cannot vouch for.
+	Guarded bool
+	// Retains lists the blocks that an update of this instance may go on
+	// using though the configuration names them no more: those behind ignored
+	// and write-only arguments, and behind provisioners.
+	Retains []Addr
+}
+
+// Table is what a plan carries to its apply, and to the commands that show it.
+// Nothing in it derives from a sensitive or ephemeral value.
+type Table struct {
+	Mode  Mode
+	Nodes map[Addr]*Node
+
+	// Partial is set when a selection was in force. Targeted is set when that
+	// included targets, and then Walked lists the Block addresses that the
+	// plan's graph was cut down to, which may be none.
+	Partial  bool
+	Targeted bool
+	Walked   []Addr
+
+	// The lists below are sorted by address.
+	Additions    []Addition
+	Deferrals    []Deferral
+	Replacements []Replacement
+	// Adoptions are instances that will start to track replace_on_change.
+	// They make a plan applyable even when it changes nothing else.
+	Adoptions []string
+}
+
+// Addition is an instance with a change that a targeted plan takes though no
+// target names it.
+type Addition struct {
+	Addr   string
+	Reason Reason
+	Other  string
+}
+
+// Reason completes the sentence "Addr is ... Other".
+type Reason string
+
+const (
+	NeededBy  Reason = "needed by"
+	DependsOn Reason = "depends on"
+	RelatedTo Reason = "related to"
+)
+
+// Deferral is an instance, resource or module call that a later plan must take up.
+type Deferral struct {
+	// Addr ends in [*] when the keys are unknown.
+	Addr string
+	// Argument is what is unknown: "count", "for_each", "import" or
+	// "provider". It is empty for the downstream of another deferral, and
+	// "resource" when the provider asked to defer the instance.
+	Argument string
+	// Because lists the addresses behind the unknown value or, for the
+	// downstream, the deferrals it waits for.
+	Because []string
+	// File and Line locate the argument, where there is one.
+	File string
+	Line int
+}
+
+// Rule is a lifecycle argument that causes replacements.
+type Rule string
+
+const (
+	ReplaceTriggeredBy Rule = "replace_triggered_by"
+	ReplaceOnChange    Rule = "replace_on_change"
+	ReplaceDependents  Rule = "replace_dependents"
+)
+
+// Replacement says that a rule obliges an instance to be replaced. An instance
+// has one for each cause. When the instance is held, the plan does not replace
+// it, and applying the cause leaves a [Debt] on it instead.
+type Replacement struct {
+	Addr string
+	Rule Rule
+	// Cause is the instance that set the rule off; empty for ReplaceOnChange.
+	Cause string
+	// Owed is set when the cause was applied by an earlier run.
+	Owed bool
+}
+
+// Graph returns the table's dependencies, without the role After.
+func (t *Table) Graph() *Graph {
+	g := NewGraph()
+	for addr, node := range t.Nodes {
+		for _, need := range node.Needs {
+			if need.Role != After {
+				g.Connect(addr, need.On)
+			}
+		}
+	}
+	return g
+}
+
+// Holds reports whether the plan leaves the address out.
+func (t *Table) Holds(addr Addr) bool {
+	node := t.Nodes[addr]
+	return node != nil && node.Held
+}

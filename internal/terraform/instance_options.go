@@ -1,0 +1,53 @@
+package terraform
+
+import (
+	"github.com/hashicorp/terraform/internal/addrs"
+	"github.com/hashicorp/terraform/internal/instancedeps"
+	"github.com/hashicorp/terraform/internal/plans"
+)
+
+// InstancePlanOpts are the options that Strand adds to [PlanOpts]. The zero
+// value is stock Terraform.
+type InstancePlanOpts struct {
+	Mode instancedeps.Mode
+	// Selection needs a Mode. It adds to PlanOpts.Targets and ForceReplace.
+	Selection instancedeps.Selection
+}
+
+// InstanceApplyOpts are the options that Strand adds to [ApplyOpts]. They have
+// an effect only on a plan that was made with a Mode.
+type InstanceApplyOpts struct {
+	// FailFast starts nothing new after the first failure.
+	FailFast bool
+	// Report, if not nil, is filled in when the walk ends.
+	Report *ApplyReport
+}
+
+// ApplyReport says what became of the changes in a plan. It counts instances:
+// both halves of a replacement, and an instance's deposed objects, are one.
+// Every list is sorted by address.
+type ApplyReport struct {
+	Applied int
+	Failed  []addrs.AbsResourceInstance
+	Skipped []SkippedChange
+	// StaleOutputs names the root outputs that keep their old value because
+	// they read a failed or skipped instance.
+	StaleOutputs []string
+}
+
+// SkippedChange is a planned change that was not made, or not finished.
+type SkippedChange struct {
+	Addr addrs.AbsResourceInstance
+	// Action is the planned action, or the half of a replacement that is left.
+	Action plans.Action
+	// Gone is set when a replacement's destroy ran and its create did not.
+	Gone bool
+	// Because lists the failed instances, providers or values behind the skip,
+	// at most MaxCauses of them. It is empty for a change that was merely not
+	// started, after an interrupt or under FailFast.
+	Because []string
+}
+
+// MaxCauses bounds SkippedChange.Because, which would otherwise grow with the
+// product of failures and skips.
+const MaxCauses = 20
