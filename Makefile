@@ -3,9 +3,14 @@ export CGO_ENABLED = 0
 export GOFLAGS = -trimpath -buildvcs=false
 export CHECKPOINT_DISABLE = 1
 
+# Where the programs that the tests use are installed.
+TOOLS ?= .tools
+override TOOLS := $(abspath $(TOOLS))
+export TOOLS
+
 LDFLAGS = -X github.com/hashicorp/terraform/version.dev=no
 
-.PHONY: build tree patches
+.PHONY: build tree patches demo tools test test-patches test-unit test-upstream test-race test-e2e lint
 
 build: tree
 	go -C tree build -ldflags '$(LDFLAGS)' -o ../bin/terraform .
@@ -16,3 +21,34 @@ tree:
 # make patches [PATCH=name] [FILES='path ...']
 patches:
 	go run ./tools/tree save -patch '$(PATCH)' $(FILES)
+
+demo: build
+	@examples/failed-volume/demo bin/terraform
+
+tools:
+	tools/install-tools '$(TOOLS)'
+
+test: test-patches test-unit test-e2e test-upstream test-race
+
+test-patches:
+	go run ./tools/check patches
+
+test-unit:
+	go test ./tools/...
+
+# make test-e2e [RUN=TestScript/version]
+test-e2e: build tools
+	go test -count=1 -timeout=30m -run '$(RUN)' ./e2e
+
+# make test-upstream [PACKAGES='internal/terraform ...'], and likewise the next two.
+test-upstream: tree
+	go run ./tools/check suites $(PACKAGES)
+
+test-race: tree
+	go run ./tools/check race $(PACKAGES)
+
+lint: tree tools
+	go mod tidy -diff
+	go vet ./...
+	'$(TOOLS)/bin/golangci-lint' run ./...
+	go run ./tools/check lint $(PACKAGES)

@@ -1,0 +1,50 @@
+// Command check runs the tests and the linter inside the assembled tree, where
+// "./..." would take in all of upstream. It runs from the repository's root.
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+)
+
+const usage = `usage:
+  check patches             keep the patches within their budget of lines
+  check suites [PACKAGE...] test each package that we patch or add to
+  check race [PACKAGE...]   run our own tests under the race detector
+  check lint [PACKAGE...]   lint our own files`
+
+const treeDir = "tree"
+
+func main() {
+	if err := run(os.Args[1:]); err != nil {
+		fmt.Fprintln(os.Stderr, "check:", err)
+		os.Exit(1)
+	}
+}
+
+func run(args []string) error {
+	if len(args) == 0 {
+		return errors.New(usage)
+	}
+	switch command, packages := args[0], args[1:]; command {
+	case "patches":
+		return checkBudget()
+	case "suites":
+		return runSuites(packages)
+	case "race":
+		return runRace(packages)
+	case "lint":
+		return runLint(packages)
+	default:
+		return errors.New(usage)
+	}
+}
+
+func inTree(env []string, program string, args ...string) *exec.Cmd {
+	cmd := exec.Command(program, args...)
+	cmd.Dir, cmd.Stderr = treeDir, os.Stderr
+	cmd.Env = append(cmd.Environ(), env...)
+	return cmd
+}

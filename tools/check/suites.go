@@ -1,0 +1,123 @@
+package main
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// bothModes lists the packages whose suites run with the feature off and with it on.
+var bothModes = []string{"internal/terraform", "internal/command"}
+
+// suite is one run of go test on one package.
+type suite struct {
+	pkg    string
+	mode   mode
+	filter string // a -run or -skip flag
+}
+
+func runSuites(asked []string) error {
+	skips, err := readSkips()
+	if err != nil {
+		return err
+	}
+	patched, err := patchedFiles()
+	if err != nil {
+		return err
+	}
+	own, err := ownFiles()
+	if err != nil {
+		return err
+	}
+	packages, err := packagesOf(slices.AppendSeq(own, maps.Keys(patched)), asked)
+	if err != nil {
+		return err
+	}
+	var suites []suite
+	for _, pkg := range packages {
+		modes := []mode{instance}
+		if slices.Contains(bothModes, pkg) {
+			modes = []mode{resource, instance}
+		}
+		for _, m := range modes {
+			suites = append(suites, suite{pkg: pkg, mode: m, filter: "-skip=" + skipPattern(skips, pkg, m)})
+		}
+	}
+	return runAll(suites)
+}
+
+func runRace(asked []string) error {
+	own, err := ownFiles()
+	if err != nil {
+		return err
+	}
+	packages, err := packagesOf(own, asked)
+	if err != nil {
+		return err
+	}
+	var suites []suite
+	for _, pkg := range packages {
+		names, err := findTests(pkg) // outside the tree, the folder holds our files alone
+		if err != nil {
+			return err
+		}
+		if len(names.tests) > 0 {
+			suites = append(suites, suite{pkg: pkg, mode: instance, filter: "-run=" + exactly(names.tests)})
+		}
+	}
+	return runAll(suites, "CGO_ENABLED=1", "GOFLAGS=-race "+os.Getenv("GOFLAGS"))
+}
+
+// runAll runs the suites side by side, and prints each one's output whole.
+func runAll(suites []suite, env ...string) error {
+	if err := compile(suites, env); err != nil {
+		return err
+	}
+	var (
+		running sync.WaitGroup
+		slots   = make(chan struct{}, runtime.GOMAXPROCS(0))
+		mu      sync.Mutex // guards failed and standard output
+		failed  []string
+	)
+	for _, s := range suites {
+		slots <- struct{}{}
+		running.Go(func() {
+			defer func() { <-slots }()
+			// Vet would report on upstream's files; "check lint" vets ours.
+			out, err := inTree(slices.Concat(env, isolation, []string{"TF_DEPENDENCIES=" + string(s.mode)}),
+				"go", "test", "-vet=off", "-timeout=30m", s.filter, "./"+s.pkg).Output()
+			name := fmt.Sprintf("%s (%s)", s.pkg, s.mode)
+			mu.Lock()
+			defer mu.Unlock()
+			fmt.Printf("# %s\n%s", name, out)
+			if err != nil {
+				failed = append(failed, name)
+			}
+		})
+	}
+	running.Wait()
+	if len(failed) > 0 {
+		return fmt.Errorf("tests failed in: %s", strings.Join(failed, ", "))
+	}
+	return nil
+}
+
+// isolation turns off the upstream tests that would use a real cloud account.
+var isolation = []string{"TF_ACC=", "TF_S3_TEST=", "AWS_EC2_METADATA_DISABLED=true"}
+
+// compile fills the build cache first: go commands that run side by side would
+// each compile the packages they share.
+func compile(suites []suite, env []string) error {
+	if len(suites) == 0 {
+		return nil
+	}
+	args := []string{"list", "-export"} // compiles, and links nothing
+	for _, s := range suites {
+		args = append(args, "./"+s.pkg)
+	}
+	return inTree(env, "go", args...).Run()
+}
