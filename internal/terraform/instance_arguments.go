@@ -1,0 +1,163 @@
+package terraform
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/hashicorp/terraform/internal/addrs"
+	"github.com/hashicorp/terraform/internal/configs"
+	"github.com/hashicorp/terraform/internal/instances"
+	"github.com/hashicorp/terraform/internal/lang/langrefs"
+	"github.com/hashicorp/terraform/internal/lang/marks"
+	"github.com/hashicorp/terraform/internal/tfdiags"
+)
+
+// This file gives the graph the references in the meta-arguments that stock
+// lacks, and checks those arguments in the validate walk.
+
+// metaArgumentReferences leaves out replace_dependents, which names what comes
+// after the resource: an edge for it would close a cycle.
+func metaArgumentReferences(config *configs.Resource) []*addrs.Reference {
+	refs := dependsOnKeyReferences(config.DependsOnKeyed)
+	if config.Managed != nil {
+		more, _ := langrefs.ReferencesInExpr(addrs.ParseRef, config.Managed.ReplaceOnChange)
+		refs = append(refs, more...)
+	}
+	return refs
+}
+
+func dependsOnKeyReferences(keyed map[int]hcl.Expression) (refs []*addrs.Reference) {
+	for _, i := range slices.Sorted(maps.Keys(keyed)) {
+		refs = append(refs, keyReferences(keyed[i])...)
+	}
+	return refs
+}
+
+func keyReferences(entry hcl.Expression) (refs []*addrs.Reference) {
+	_, keys := configs.SplitKeyedReference(entry)
+	for _, key := range keys {
+		more, _ := langrefs.ReferencesInExpr(addrs.ParseRef, key)
+		refs = append(refs, more...)
+	}
+	return refs
+}
+
+func (n *NodeValidatableResource) validateMetaArguments(ctx EvalContext) tfdiags.Diagnostics {
+	config := n.Config
+	v := newArgumentValidator(ctx, config.Count, config.ForEach)
+	diags := v.keyedDependsOn(config.DependsOn, config.DependsOnKeyed)
+
+	refs := metaArgumentReferences(config)
+	for _, trigger := range config.TriggersReplacement {
+		diags = diags.Append(v.trigger(trigger))
+		refs = append(refs, keyReferences(trigger)...)
+	}
+	for _, ref := range refs {
+		if resource, ok := referencedResource(ref); ok && resource.Equal(config.Addr()) {
+			return diags.Append(&hcl.Diagnostic{
+				Severity: hcl.DiagError,
+				Summary:  "Self-referential block",
+				Detail:   fmt.Sprintf("Configuration for %s may not refer to itself.", resource),
+				Subject:  ref.SourceRange.ToHCL().Ptr(),
+			})
+		}
+	}
+
+	if config.Managed != nil && config.Managed.ReplaceOnChange != nil {
+		diags = diags.Append(v.replaceOnChange(config.Managed.ReplaceOnChange))
+	}
+	return diags
+}
+
+func (n *nodeValidateModule) validateMetaArguments(ctx EvalContext) tfdiags.Diagnostics {
+	call := n.ModuleCall
+	return newArgumentValidator(ctx, call.Count, call.ForEach).keyedDependsOn(call.DependsOn, call.DependsOnKeyed)
+}
+
+func referencedResource(ref *addrs.Reference) (addrs.Resource, bool) {
+	switch subject := ref.Subject.(type) {
+	case addrs.Resource:
+		return subject, true
+	case addrs.ResourceInstance:
+		return subject.Resource, true
+	default:
+		return addrs.Resource{}, false
+	}
+}
+
+// argumentValidator evaluates the expressions of one block for an instance
+// whose key is unknown.
+type argumentValidator struct {
+	ctx     EvalContext
+	keyData instances.RepetitionData
+}
+
+func newArgumentValidator(ctx EvalContext, count, forEach hcl.Expression) argumentValidator {
+	switch {
+	case count != nil:
+		return argumentValidator{ctx, instances.UnknownCountRepetitionData}
+	case forEach != nil:
+		return argumentValidator{ctx, instances.UnknownForEachRepetitionData(cty.DynamicPseudoType)}
+	default:
+		return argumentValidator{ctx, EvalDataForNoInstanceKey}
+	}
+}
+
+func (v argumentValidator) evaluate(expr hcl.Expression) (cty.Value, tfdiags.Diagnostics) {
+	return v.ctx.EvaluationScope(nil, nil, v.keyData).EvalExpr(expr, cty.DynamicPseudoType)
+}
+
+func (v argumentValidator) keyedDependsOn(collections []hcl.Traversal, keyed map[int]hcl.Expression) (diags tfdiags.Diagnostics) {
+	for _, i := range slices.Sorted(maps.Keys(keyed)) {
+		// Stock reports a bad collection, and once is enough.
+		if !validateDependsOn(v.ctx, collections[i:i+1]).HasErrors() {
+			_, entryDiags := v.evaluate(keyed[i])
+			diags = diags.Append(entryDiags)
+		}
+	}
+	return diags
+}
+
+func (v argumentValidator) trigger(entry hcl.Expression) tfdiags.Diagnostics {
+	root, keys := configs.SplitKeyedReference(entry)
+	if root == nil {
+		return nil // stock refuses it only when an instance is planned
+	}
+	ref, diags := addrs.ParseRef(root)
+	if diags.HasErrors() {
+		return diags
+	}
+
+	exprs := []hcl.Expression{entry}
+	if _, ok := referencedResource(ref); ok {
+		// Stock takes any path below a resource, even one that lacks a key.
+		resource := root[:len(root)-len(ref.Remaining)]
+		if _, keyed := ref.Subject.(addrs.ResourceInstance); keyed {
+			resource = resource[:len(resource)-1]
+		}
+		exprs = append(keys, &hclsyntax.ScopeTraversalExpr{Traversal: resource, SrcRange: resource.SourceRange()})
+	}
+	for _, expr := range exprs {
+		_, exprDiags := v.evaluate(expr)
+		diags = diags.Append(exprDiags)
+	}
+	return diags
+}
+
+func (v argumentValidator) replaceOnChange(expr hcl.Expression) tfdiags.Diagnostics {
+	value, diags := v.evaluate(expr)
+	if diags.HasErrors() || !marks.Contains(value, marks.Ephemeral) {
+		return diags
+	}
+	return diags.Append(&hcl.Diagnostic{
+		Severity: hcl.DiagError,
+		Summary:  "Invalid use of ephemeral value",
+		Detail:   "Ephemeral values are not valid for replace_on_change, because a digest of the value must be persisted to state.",
+		Subject:  expr.Range().Ptr(),
+	})
+}
