@@ -84,16 +84,27 @@ func (p project) readPatches() ([]patch, error) {
 			continue
 		}
 		path := filepath.Join(dir, entry.Name())
-		src, err := os.ReadFile(path)
+		text, err := readText(path)
 		if err != nil {
 			return nil, err
 		}
-		text := strings.ReplaceAll(string(src), "\r\n", "\n")
+		if text != "" && !strings.HasSuffix(text, "\n") {
+			text += "\n"
+		}
 		end := strings.Index("\n"+text, "\ndiff --git ")
 		if end < 0 {
 			end = len(text)
 		}
+		if strings.Contains(text[:end], "\n@@ -") {
+			return nil, fmt.Errorf("patches/%s has a hunk with no \"diff --git\" line above it; write it as \"git diff\" does", entry.Name())
+		}
 		patches = append(patches, patch{path: path, header: text[:end], diff: text[end:]})
 	}
 	return patches, nil
+}
+
+// readText returns a file without the line ends and byte order mark of Windows.
+func readText(path string) (string, error) {
+	src, err := os.ReadFile(path)
+	return strings.ReplaceAll(strings.TrimPrefix(string(src), "\ufeff"), "\r\n", "\n"), err
 }

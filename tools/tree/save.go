@@ -31,6 +31,10 @@ func (p project) save(into string, files []string) error {
 		}
 	}
 
+	if err := p.cleanLineEnds(edited); err != nil {
+		return err
+	}
+
 	// Work out every patch before writing any, so that a conflict changes nothing.
 	g := p.scratch()
 	var before string
@@ -73,6 +77,21 @@ func (p project) save(into string, files []string) error {
 		return err
 	}
 	return p.git().run("reset", "--quiet", head)
+}
+
+// cleanLineEnds keeps an editor's line ends from putting whole files into a patch.
+func (p project) cleanLineEnds(files []string) error {
+	for _, file := range files {
+		path := filepath.Join(p.tree, file)
+		text, err := readText(path)
+		if err != nil {
+			return fmt.Errorf("a patch cannot remove a file: %w", err)
+		}
+		if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // blobNames matches the lines of a diff that change with every edit to a file.
@@ -122,7 +141,7 @@ func (p project) stageEdit(patch patch, file string) error {
 	}
 	merged, err := g.output("merge-file", "--stdout", versions[0], versions[1], file)
 	if err != nil {
-		return fmt.Errorf("the edit to %s cannot go into %s: it removes the file, or overlaps a later patch: %w", file, patch.name(), err)
+		return fmt.Errorf("the edit to %s cannot go into %s: it overlaps a later patch: %w", file, patch.name(), err)
 	}
 	blob, err := g.reading(merged).id("hash-object", "-w", "--stdin")
 	if err != nil {

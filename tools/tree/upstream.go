@@ -21,18 +21,18 @@ type pin struct {
 
 // upstream returns a commit that holds the pinned sources, unpatched.
 func (p project) upstream() (string, error) {
-	src, err := os.ReadFile(filepath.Join(p.root, "upstream.json"))
+	src, err := readText(filepath.Join(p.root, "upstream.json"))
 	if err != nil {
 		return "", err
 	}
 	g := p.scratch()
-	ref := fmt.Sprintf("refs/upstream/%x", sha256.Sum256(src))
+	ref := fmt.Sprintf("refs/upstream/%x", sha256.Sum256([]byte(src)))
 	if commit, err := g.id("rev-parse", "--verify", ref); err == nil {
 		return commit, nil
 	}
 
 	var pins []pin
-	if err := json.Unmarshal(src, &pins); err != nil {
+	if err := json.Unmarshal([]byte(src), &pins); err != nil {
 		return "", fmt.Errorf("upstream.json: %w", err)
 	}
 	if err := g.run("read-tree", "--empty"); err != nil {
