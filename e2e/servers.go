@@ -3,6 +3,8 @@ package e2e
 import (
 	"bufio"
 	"io"
+	"net"
+	"os"
 	"os/exec"
 	"regexp"
 	"strings"
@@ -21,6 +23,33 @@ func StartMoto(t testing.TB) string {
 // AWSEnviron returns the settings that send every AWS client to a mock.
 func AWSEnviron(url string) []string {
 	return []string{"AWS_ENDPOINT_URL=" + url, "AWS_REGION=us-east-1", "AWS_ACCESS_KEY_ID=test", "AWS_SECRET_ACCESS_KEY=test"}
+}
+
+// StartPostgres runs an empty PostgreSQL on loopback until the test ends, and
+// returns its connection string.
+func StartPostgres(t testing.TB) string {
+	t.Helper()
+	command := func(name string, args ...string) *exec.Cmd {
+		line := append([]string{Tool(t, "bin/"+name)}, args...)
+		if os.Geteuid() == 0 {
+			// PostgreSQL refuses root. Another real user might not be able to read the checkout.
+			line = append([]string{"unshare", "--user", "--map-user=65534", "--map-group=65534"}, line...)
+		}
+		cmd := exec.Command(line[0], line[1:]...)
+		cmd.Env = Environ(t)
+		return cmd
+	}
+	data := t.TempDir()
+	if out, err := command("initdb", "--no-sync", "--auth=trust", "--username=test", data).CombinedOutput(); err != nil {
+		t.Fatalf("initdb: %v\n%s", err, out)
+	}
+	free, err := net.Listen("tcp", "127.0.0.1:0")
+	must(t, err)
+	must(t, free.Close())
+	host, port, err := net.SplitHostPort(free.Addr().String())
+	must(t, err)
+	serve(t, command("postgres", "-D", data, "-F", "-h", host, "-p", port, "-k", ""), regexp.MustCompile("ready to accept connections"))
+	return "postgres://test@" + free.Addr().String() + "/postgres?sslmode=disable"
 }
 
 // serve runs a server until the test ends. It waits for the server to log that
