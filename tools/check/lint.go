@@ -26,7 +26,11 @@ func runLint(asked []string) error {
 	for _, pkg := range packages {
 		args = append(args, "./"+pkg)
 	}
-	out, err := inTree(nil, filepath.Join(os.Getenv("TOOLS"), "bin", "golangci-lint"), args...).Output()
+	linter, err := filepath.Abs(filepath.Join(os.Getenv("TOOLS"), "bin", "golangci-lint"))
+	if err != nil {
+		return err
+	}
+	out, err := inTree(nil, linter, args...).Output()
 	if err != nil {
 		return fmt.Errorf("golangci-lint: %w", err)
 	}

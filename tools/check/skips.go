@@ -85,21 +85,32 @@ func exactly(tests []string) string {
 }
 
 // testNames is what a package's source tells of its tests. A skipped test must
-// not run, so a subtest is known only as a string that could be its name.
+// not run, so a subtest is known only by a string or a fixture with its name.
 type testNames struct {
-	tests   []string
-	strings map[string]bool
+	tests    []string
+	strings  map[string]bool
+	fixtures []string
 }
 
 func (n testNames) has(name string) bool {
 	parts := strings.Split(name, "/")
-	return slices.Contains(n.tests, parts[0]) && !slices.ContainsFunc(parts[1:], func(s string) bool { return !n.strings[s] })
+	for _, subtest := range parts[1:] {
+		namesIt := func(fixture string) bool { return strings.HasPrefix(subtest+"_", filepath.Base(fixture)+"_") }
+		if !n.strings[subtest] && !slices.ContainsFunc(n.fixtures, namesIt) {
+			return false
+		}
+	}
+	return slices.Contains(n.tests, parts[0])
 }
 
 var testFunction = regexp.MustCompile(`^(Test|Fuzz|Example)`)
 
 func findTests(dir string) (testNames, error) {
-	names := testNames{strings: map[string]bool{}}
+	fixtures, err := filepath.Glob(filepath.Join(dir, "testdata", "*", "*"))
+	names := testNames{strings: map[string]bool{}, fixtures: fixtures}
+	if err != nil {
+		return names, err
+	}
 	files, err := filepath.Glob(filepath.Join(dir, "*_test.go"))
 	if err != nil {
 		return names, err
@@ -117,7 +128,9 @@ func findTests(dir string) (testNames, error) {
 				}
 			case *ast.BasicLit:
 				if text, err := strconv.Unquote(node.Value); err == nil {
-					names.strings[strings.ReplaceAll(text, " ", "_")] = true
+					for part := range strings.SplitSeq(strings.ReplaceAll(text, " ", "_"), "/") {
+						names.strings[part] = true
+					}
 				}
 			}
 		}
