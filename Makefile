@@ -4,13 +4,11 @@ export GOFLAGS = -trimpath -buildvcs=false
 export CHECKPOINT_DISABLE = 1
 
 # Where the programs that the tests use are installed.
-TOOLS ?= .tools
-override TOOLS := $(abspath $(TOOLS))
-export TOOLS
+export TOOLS ?= .tools
 
 LDFLAGS = -X github.com/hashicorp/terraform/version.dev=no
 
-.PHONY: build tree patches demo tools test test-patches test-unit test-upstream test-race test-e2e lint
+.PHONY: build tree patches demo install dist tools test test-patches test-unit test-upstream test-race test-e2e lint
 
 build: tree
 	go -C tree build -ldflags '$(LDFLAGS)' -o ../bin/terraform .
@@ -24,6 +22,16 @@ patches:
 
 demo: build
 	@examples/failed-volume/demo bin/terraform
+
+# make install [PREFIX=folder] [FORCE=1]
+PREFIX ?= /usr/local
+install: build
+	tools/install-binary bin/terraform "$(DESTDIR)$(PREFIX)" $(if $(filter 1,$(FORCE)),--force)
+
+# make dist [PLATFORMS='darwin_arm64 windows_amd64 ...']
+DIST ?= dist
+dist: tree
+	go run ./tools/dist -ldflags '$(LDFLAGS)' -out "$(DIST)" $(PLATFORMS)
 
 tools:
 	tools/install-tools '$(TOOLS)'
