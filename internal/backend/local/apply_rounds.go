@@ -1,0 +1,119 @@
+package local
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/hashicorp/terraform/internal/backend/backendrun"
+	"github.com/hashicorp/terraform/internal/command/clistate"
+	"github.com/hashicorp/terraform/internal/command/views"
+	"github.com/hashicorp/terraform/internal/configs/configload"
+	"github.com/hashicorp/terraform/internal/plans"
+	"github.com/hashicorp/terraform/internal/states"
+	"github.com/hashicorp/terraform/internal/states/statemgr"
+	"github.com/hashicorp/terraform/internal/terraform"
+	"github.com/hashicorp/terraform/internal/tfdiags"
+)
+
+// applyRounds runs upstream's opApply once or, under -converge, once for each
+// round. opApply calls back: localRun, then savedPlan or stuck, then applyOpts,
+// and applied if it gets as far as saving the state.
+//
+// The first round takes the lock, loads the configuration and asks for input,
+// and later rounds reuse all that.
+type applyRounds struct {
+	backend *Local
+	op      *backendrun.Operation
+	view    views.ApplyOperation
+
+	// run is nil unless the state is locked.
+	run       *backendrun.LocalRun
+	stateMgr  statemgr.Full
+	stateHook StateHook
+
+	// These are of the current round. plan is nil until its state is saved.
+	plan   *plans.Plan
+	report terraform.ApplyReport
+
+	// progress is nil without -converge.
+	progress *convergeProgress
+}
+
+func (b *Local) opApplyRounds(stopCtx, cancelCtx context.Context, op *backendrun.Operation, runningOp *backendrun.RunningOperation) {
+	view, ok := op.View.(views.ApplyOperation)
+	if !ok {
+		op.ReportResult(runningOp, tfdiags.Diagnostics{}.Append(errors.New("this view cannot show an apply; this is a bug in Terraform")))
+		return
+	}
+	r := &applyRounds{backend: b, op: op, view: view}
+	defer r.unlock(runningOp)
+
+	if op.Instances.Converge {
+		r.converge(stopCtx, cancelCtx, runningOp)
+		return
+	}
+
+	r.round(stopCtx, cancelCtx, runningOp)
+	if cancelCtx.Err() != nil {
+		return // the walk may still be writing to the report
+	}
+	r.reportIncomplete(&r.report, runningOp)
+	if runningOp.NoteDeferrals(r.plan); runningOp.Result == backendrun.OperationDeferred {
+		view.Diagnostics(tfdiags.Diagnostics{tfdiags.Sourceless(tfdiags.Warning, "Deferred changes remain",
+			"The plan was partial. Plan and apply again to take up what it deferred, or have \"terraform apply -converge\" repeat that until nothing is left.")})
+	}
+}
+
+func (r *applyRounds) round(stopCtx, cancelCtx context.Context, runningOp *backendrun.RunningOperation) {
+	r.plan, r.report = nil, terraform.ApplyReport{}
+	op := *r.op
+	op.Hooks = slices.Clone(op.Hooks)
+	r.backend.opApply(stopCtx, cancelCtx, &op, runningOp, r)
+}
+
+func (r *applyRounds) reportIncomplete(report *terraform.ApplyReport, runningOp *backendrun.RunningOperation) {
+	if len(report.Failed)+len(report.Skipped)+len(report.StaleOutputs) > 0 {
+		r.view.Incomplete(report)
+		runningOp.Result = backendrun.OperationFailure
+	}
+}
+
+func (r *applyRounds) unlock(runningOp *backendrun.RunningOperation) {
+	if r.run == nil {
+		return
+	}
+	if diags := r.op.StateLocker.Unlock(); diags.HasErrors() {
+		r.view.Diagnostics(diags)
+		runningOp.Result = backendrun.OperationFailure
+	}
+}
+
+// localRun stands in for [Local.localRun], and keeps the round from unlocking.
+func (r *applyRounds) localRun(op *backendrun.Operation) (*backendrun.LocalRun, *configload.Snapshot, statemgr.Full, tfdiags.Diagnostics) {
+	var diags tfdiags.Diagnostics
+	if r.run == nil {
+		run, _, stateMgr, runDiags := r.backend.localRun(op)
+		if diags = runDiags; diags.HasErrors() {
+			return nil, nil, nil, diags
+		}
+		r.run, r.stateMgr = run, stateMgr
+	}
+	op.StateLocker = clistate.NewNoopLocker()
+	return r.run, nil, r.stateMgr, diags
+}
+
+func (r *applyRounds) savedPlan(plan *plans.Plan) { r.view.SavedPlan(plan) }
+
+// stuck reports whether the plan is not worth applying, as it resolves no deferral.
+func (r *applyRounds) stuck(plan *plans.Plan) bool {
+	return r.progress != nil && !r.progress.advance(plan.Deferrals())
+}
+
+func (r *applyRounds) applyOpts() terraform.InstanceApplyOpts {
+	return terraform.InstanceApplyOpts{FailFast: r.op.Instances.FailFast, Report: &r.report}
+}
+
+func (r *applyRounds) applied(plan *plans.Plan, state *states.State) {
+	r.plan, r.run.InputState = plan, state
+}

@@ -1,0 +1,129 @@
+package local
+
+import (
+	"context"
+	"slices"
+
+	"github.com/hashicorp/terraform/internal/addrs"
+	"github.com/hashicorp/terraform/internal/backend/backendrun"
+	"github.com/hashicorp/terraform/internal/command/views"
+	"github.com/hashicorp/terraform/internal/command/views/json"
+	"github.com/hashicorp/terraform/internal/instancedeps"
+	"github.com/hashicorp/terraform/internal/plans"
+	"github.com/hashicorp/terraform/internal/terraform"
+	"github.com/hashicorp/terraform/internal/tfdiags"
+)
+
+// converge plans and applies until nothing is deferred.
+func (r *applyRounds) converge(stopCtx, cancelCtx context.Context, runningOp *backendrun.RunningOperation) {
+	r.progress = &convergeProgress{}
+	summary := json.ConvergeSummary{Deferred: []string{}}
+	var total terraform.ApplyReport
+	failed := false
+
+	// The core forgets a stop when its next run begins, so the loop looks for one.
+	for more := true; more && stopCtx.Err() == nil; {
+		r.view.ConvergeRound(summary.Rounds + 1)
+		r.round(stopCtx, cancelCtx, runningOp)
+		if cancelCtx.Err() != nil {
+			return // the walk may still be writing to the report
+		}
+		failed = failed || runningOp.Result == backendrun.OperationFailure || len(r.report.Skipped) > 0
+		addReport(&total, &r.report, r.plan)
+		if r.plan == nil {
+			break
+		}
+		summary.Rounds++
+		if more = len(r.plan.Deferrals()) > 0 && (!failed || !r.op.Instances.FailFast); more {
+			prepareNextRound(r.run.PlanOpts, r.plan, r.report.Failed)
+		}
+	}
+
+	deferrals := r.progress.deferrals
+	for _, d := range deferrals {
+		summary.Deferred = append(summary.Deferred, d.Addr)
+	}
+	if r.progress.stuck {
+		r.view.Diagnostics(tfdiags.Diagnostics{tfdiags.Sourceless(tfdiags.Warning, "Deferred changes remain",
+			"Another round would resolve no deferral, so Terraform did not apply it. These are still deferred:\n"+
+				views.DescribeDeferrals(deferrals))})
+	}
+	switch {
+	case !failed && r.plan != nil && len(deferrals) == 0:
+		summary.Outcome, runningOp.Result = json.Converged, backendrun.OperationSuccess
+	case stopCtx.Err() != nil:
+		summary.Outcome, runningOp.Result = json.ConvergeInterrupted, backendrun.OperationFailure
+	case failed:
+		summary.Outcome, runningOp.Result = json.ConvergeFailed, backendrun.OperationFailure
+	default:
+		summary.Outcome, runningOp.Result = json.ConvergeStuck, backendrun.OperationDeferred
+	}
+	r.view.ConvergeSummary(summary)
+	r.reportIncomplete(&total, runningOp)
+}
+
+// prepareNextRound keeps later rounds from repeating what this one did.
+func prepareNextRound(opts *terraform.PlanOpts, plan *plans.Plan, failed []addrs.AbsResourceInstance) {
+	selection := &opts.Instances.Selection
+	// A failed instance is tainted or missing, so a plan would try it again.
+	for _, addr := range failed {
+		selection.Excludes = append(selection.Excludes, instancedeps.PatternOf(addr))
+	}
+	opts.ForceReplace, selection.Replace = replacementsLeft(opts, plan), nil
+}
+
+// replacementsLeft lists the objects that -replace names and the plan did not
+// get to. It spells out the patterns, which would match new objects as well.
+func replacementsLeft(opts *terraform.PlanOpts, plan *plans.Plan) (left []addrs.AbsResourceInstance) {
+	named := addrs.MakeSet(opts.ForceReplace...)
+	changed := changedInstances(plan)
+	for _, object := range plan.PriorState.AllManagedResourceInstanceObjectAddrs() {
+		addr := object.ResourceInstance
+		matches := func(p instancedeps.Pattern) bool { return p.MatchesInstanceExactly(addr) }
+		if object.IsCurrent() && !changed.Has(addr) && (named.Has(addr) || slices.ContainsFunc(opts.Instances.Selection.Replace, matches)) {
+			left = append(left, addr)
+		}
+	}
+	return left
+}
+
+func changedInstances(plan *plans.Plan) addrs.Set[addrs.AbsResourceInstance] {
+	changed := addrs.MakeSet[addrs.AbsResourceInstance]()
+	for _, change := range plan.Changes.Resources {
+		if change.Action != plans.NoOp && change.DeposedKey == addrs.NotDeposed {
+			changed.Add(change.Addr)
+		}
+	}
+	return changed
+}
+
+// addReport adds a round to the total. What the round's plan took up again is
+// no longer skipped, unless the round says so. The plan may be nil.
+func addReport(total, round *terraform.ApplyReport, plan *plans.Plan) {
+	retried := addrs.MakeSet(round.Failed...)
+	if plan != nil {
+		retried = retried.Union(changedInstances(plan))
+	}
+	for _, skip := range round.Skipped {
+		retried.Add(skip.Addr)
+	}
+	earlier := slices.DeleteFunc(total.Skipped, func(skip terraform.SkippedChange) bool { return retried.Has(skip.Addr) })
+	total.Skipped = append(earlier, round.Skipped...)
+	slices.SortFunc(total.Skipped, func(a, b terraform.SkippedChange) int { return compareInstances(a.Addr, b.Addr) })
+
+	total.Applied += round.Applied
+	total.Failed = append(total.Failed, round.Failed...)
+	slices.SortFunc(total.Failed, compareInstances)
+	total.StaleOutputs = slices.Compact(slices.Sorted(slices.Values(append(total.StaleOutputs, round.StaleOutputs...))))
+}
+
+func compareInstances(a, b addrs.AbsResourceInstance) int {
+	switch {
+	case a.Less(b):
+		return -1
+	case b.Less(a):
+		return 1
+	default:
+		return 0
+	}
+}

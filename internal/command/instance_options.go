@@ -1,0 +1,53 @@
+package command
+
+import "github.com/hashicorp/terraform/internal/instancedeps"
+
+// checkDependencyMode is called by every command that may plan.
+func checkDependencyMode() error { return instancedeps.CheckEnv() }
+
+// selectionHelp ends the help of plan, apply, destroy and refresh.
+const selectionHelp = `
+
+Options for choosing instances:
+
+  In an address given to -target, -exclude or -replace, [*] stands for any
+  key, and * in a name for any run of characters:
+      -target='module.app[*].aws_route53_*.*'
+
+  -target=address     Take only this, and the instances that it depends on. In
+                      a destroy, take this and the instances that depend on it.
+
+  -exclude=address    Leave out this, and the instances that depend on it. In a
+                      destroy, keep this and the instances that it depends on.
+                      Exclusion wins over -target. Use either option more than
+                      once to give more than one address.
+
+  -target-file=path   Like -target and -exclude, with one address on each line
+  -exclude-file=path  of the file. A line that starts with # is a comment.
+
+  -target-dependents  Also take everything that depends on the targets, and
+                      what that needs.
+
+  -target-related     Also take what attaches to the targets' dependencies
+                      though nothing refers to it, such as gateways and routes.
+                      Not valid in a destroy.
+
+  -allow-deferral     Leave for a later run whatever hangs on a count, for_each
+                      or provider configuration that is not yet known. The exit
+                      code is then 3, with -detailed-exitcode too.
+
+  Set TF_DEPENDENCIES=resource to track dependencies between whole resources
+  instead of instances.`
+
+// applyHelp ends the help of apply and destroy.
+const applyHelp = `
+
+Options for incomplete runs:
+
+  -converge           Plan and apply in rounds until nothing is deferred, under
+                      one state lock. Asks before each round, unless
+                      -auto-approve is given. Exits with 0 when done, 1 after a
+                      failure, and 3 when a round resolves no deferral.
+
+  -fail-fast          Start nothing new after the first failure. By default,
+                      only what depends on a failed instance is skipped.` + selectionHelp

@@ -1,0 +1,99 @@
+package jsonformat
+
+import (
+	"strings"
+
+	"github.com/hashicorp/terraform/internal/command/format"
+	"github.com/hashicorp/terraform/internal/command/jsonplan"
+	"github.com/hashicorp/terraform/internal/instancedeps"
+	"github.com/hashicorp/terraform/internal/plans"
+)
+
+// maxCausesShown keeps an instance that a whole resource triggers to a few lines.
+const maxCausesShown = 5
+
+// replacedDueTo completes the heading "ADDRESS will be replaced due to".
+func replacedDueTo(change jsonplan.ResourceChange) string {
+	switch {
+	case len(change.ReplacedBy) == 0:
+		return "changes in replace_triggered_by"
+	case change.ReplacedBy[0].Rule == instancedeps.ReplaceDependents:
+		return "replace_dependents"
+	default:
+		return "changes in " + string(change.ReplacedBy[0].Rule)
+	}
+}
+
+// replacementCauseLines is printed as it is, since a key may look like a colour code.
+func replacementCauseLines(change jsonplan.ResourceChange) string {
+	var lines strings.Builder
+	for _, cause := range describeCauses(change.ReplacedBy) {
+		lines.WriteString("  # (" + cause + ")\n")
+	}
+	return lines.String()
+}
+
+func describeCauses(causes []jsonplan.ReplacementCause) []string {
+	var texts []string
+	for _, cause := range causes {
+		text := string(cause.Rule) + ": "
+		switch cause.Rule {
+		case instancedeps.ReplaceOnChange:
+			text += "the value differs from the last apply, or is not yet known"
+		case instancedeps.ReplaceDependents:
+			text += "replacement of " + cause.Cause
+		default:
+			text += "change to " + cause.Cause
+		}
+		if cause.Owed {
+			text += ", owed from an earlier run"
+		}
+		texts = append(texts, text)
+	}
+	return format.Abridge(texts, maxCausesShown)
+}
+
+// renderEmptyPartial speaks for a plan without changes where stock would claim
+// that the infrastructure matches the configuration, and that is not known.
+// It reports whether it did.
+func (plan Plan) renderEmptyPartial(renderer Renderer, mode plans.Mode, showedDrift bool) bool {
+	var heading, rest string
+	switch notes := plan.InstanceNotes; {
+	case mode == plans.RefreshOnlyMode && showedDrift:
+		return false
+	case len(notes.Adoptions) > 0:
+		heading, rest = "Only the state will change.", "Applying this plan changes no real infrastructure."
+	case len(notes.Deferrals) > 0:
+		heading, rest = "Nothing can be changed yet.", "All that remains is deferred."
+	case notes.Selective && mode == plans.DestroyMode:
+		heading, rest = "No changes.", "No selected object needs to be destroyed."
+	case notes.Selective:
+		heading, rest = "No changes.", "Nothing selected needs a change. The rest is left out of this plan."
+	default:
+		return false
+	}
+	renderer.Streams.Print(renderer.Colorize.Color("\n[reset][bold][green]" + heading + "[reset][bold] " + rest + "[reset]\n"))
+	return true
+}
+
+func (plan Plan) renderInstanceNotes(renderer Renderer) {
+	notes := plan.InstanceNotes
+	renderList(renderer, "These instances are not targets, but were added to the plan:", notes.Additions,
+		func(a jsonplan.Addition) string { return a.Address + " (" + a.Phrase() + ")" })
+	renderList(renderer, "These instances are left out, and a later plan will replace them:", notes.Owed,
+		func(o jsonplan.OwedReplacement) string {
+			return o.Address + " (" + strings.Join(describeCauses(o.ReplacedBy), "; ") + ")"
+		})
+	renderList(renderer, "These instances will start to track replace_on_change, without being replaced:", notes.Adoptions,
+		func(a jsonplan.Adoption) string { return a.Address })
+}
+
+func renderList[T any](renderer Renderer, heading string, items []T, describe func(T) string) {
+	if len(items) == 0 {
+		return
+	}
+	renderer.Streams.Print(renderer.Colorize.Color("\n[bold]" + heading + "[reset]\n"))
+	for _, item := range items {
+		renderer.Streams.Println("  - " + describe(item))
+	}
+}

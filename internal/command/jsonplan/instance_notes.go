@@ -1,0 +1,117 @@
+package jsonplan
+
+import (
+	"strings"
+
+	"github.com/hashicorp/terraform/internal/instancedeps"
+	"github.com/hashicorp/terraform/internal/plans"
+)
+
+// InstanceNotes is what a plan's JSON says beyond stock's. Like the rest of
+// that format, its names and meanings must stay as they are.
+type InstanceNotes struct {
+	// Selective is set when targets or exclusions were in force.
+	Selective bool       `json:"selective,omitempty"`
+	Additions []Addition `json:"target_additions,omitempty"`
+	Deferrals []Deferral `json:"deferrals,omitempty"`
+	// Owed lists the replacements that applying the plan leaves for later.
+	Owed      []OwedReplacement `json:"owed_replacements,omitempty"`
+	Adoptions []Adoption        `json:"replace_on_change_adoptions,omitempty"`
+}
+
+// Addition is an instance that a targeted plan takes though no target names it.
+type Addition struct {
+	Address string `json:"address"`
+	// Reason is "needed_by", "depends_on" or "related_to".
+	Reason string `json:"reason"`
+	Other  string `json:"other"`
+}
+
+// Phrase says why the instance was added, as in "needed by a.b".
+func (a Addition) Phrase() string { return strings.ReplaceAll(a.Reason, "_", " ") + " " + a.Other }
+
+// Deferral is an instance, resource or module call that a later plan must take up.
+type Deferral struct {
+	Address string `json:"address"`
+	// Reason is "count", "for_each", "import" or "provider" when that is
+	// unknown, "resource" when the provider asked, and otherwise "dependency".
+	Reason   string   `json:"reason"`
+	Because  []string `json:"because"`
+	Filename string   `json:"filename,omitempty"`
+	Line     int      `json:"line,omitempty"`
+}
+
+// DeferredForDependency is the Reason of what waits for another deferral.
+const DeferredForDependency = "dependency"
+
+// ReplacementCause is one reason for which a lifecycle argument replaces an instance.
+type ReplacementCause struct {
+	Rule instancedeps.Rule `json:"rule"`
+	// Cause is the instance that set the rule off, if one did.
+	Cause string `json:"cause,omitempty"`
+	// Owed is set when an earlier run applied the cause.
+	Owed bool `json:"owed,omitempty"`
+}
+
+// OwedReplacement is a replacement of an instance that the plan leaves out.
+type OwedReplacement struct {
+	Address    string             `json:"address"`
+	ReplacedBy []ReplacementCause `json:"replaced_by"`
+}
+
+// Adoption is an instance that starts to track replace_on_change.
+type Adoption struct {
+	Address string `json:"address"`
+}
+
+func MarshalInstanceNotes(p *plans.Plan) InstanceNotes {
+	table := p.InstanceDeps
+	if table == nil {
+		return InstanceNotes{}
+	}
+	notes := InstanceNotes{Selective: table.Partial}
+	for _, a := range table.Additions {
+		notes.Additions = append(notes.Additions, Addition{a.Addr, strings.ReplaceAll(string(a.Reason), " ", "_"), a.Other})
+	}
+	for _, d := range table.Deferrals {
+		reason := d.Argument
+		if reason == "" {
+			reason = DeferredForDependency
+		}
+		notes.Deferrals = append(notes.Deferrals, Deferral{d.Addr, reason, append([]string{}, d.Because...), d.File, d.Line})
+	}
+	causes := ReplacementCauses(p)
+	for _, r := range table.Replacements {
+		if causes[r.Addr] != nil && table.Holds(instancedeps.Addr{Kind: instancedeps.Instance, Name: r.Addr}) {
+			notes.Owed = append(notes.Owed, OwedReplacement{r.Addr, causes[r.Addr]})
+			delete(causes, r.Addr)
+		}
+	}
+	for _, addr := range table.Adoptions {
+		notes.Adoptions = append(notes.Adoptions, Adoption{addr})
+	}
+	return notes
+}
+
+// ReplacementCauses returns the causes by the address of the instance to replace.
+func ReplacementCauses(p *plans.Plan) map[string][]ReplacementCause {
+	causes := map[string][]ReplacementCause{}
+	if p.InstanceDeps != nil {
+		for _, r := range p.InstanceDeps.Replacements {
+			causes[r.Addr] = append(causes[r.Addr], ReplacementCause{r.Rule, r.Cause, r.Owed})
+		}
+	}
+	return causes
+}
+
+// addInstanceNotes must follow the marshalling of the resource changes.
+func (p *plan) addInstanceNotes(from *plans.Plan) {
+	p.InstanceNotes = MarshalInstanceNotes(from)
+	causes := ReplacementCauses(from)
+	for i := range p.ResourceChanges {
+		// Only a replacement has two actions.
+		if change := &p.ResourceChanges[i]; len(change.Change.Actions) == 2 {
+			change.ReplacedBy = causes[change.Address]
+		}
+	}
+}

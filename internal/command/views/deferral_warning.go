@@ -1,0 +1,65 @@
+package views
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/hashicorp/terraform/internal/command/format"
+	"github.com/hashicorp/terraform/internal/instancedeps"
+	"github.com/hashicorp/terraform/internal/plans"
+	"github.com/hashicorp/terraform/internal/tfdiags"
+)
+
+// maxUnknownsShown bounds the addresses named behind one deferral. The JSON has them all.
+const maxUnknownsShown = 5
+
+// DeferralWarning names all that the plan defers, and why. It is empty if there is nothing.
+func DeferralWarning(plan *plans.Plan) tfdiags.Diagnostics {
+	if len(plan.Deferrals()) == 0 {
+		return nil
+	}
+	return tfdiags.Diagnostics{tfdiags.Sourceless(tfdiags.Warning, "Some changes are deferred",
+		"This is a partial plan. Terraform cannot plan the following yet:\n"+DescribeDeferrals(plan.Deferrals())+
+			"\n\nOnce this plan is applied, a new plan can take them up.")}
+}
+
+func (v *View) warnOfDeferrals(plan *plans.Plan) { v.Diagnostics(DeferralWarning(plan)) }
+
+// DescribeDeferrals returns a line for each deferral, each after a newline:
+// first those with a cause of their own, then those that wait for them.
+func DescribeDeferrals(deferrals []instancedeps.Deferral) string {
+	var causes, waiting strings.Builder
+	for _, d := range deferrals {
+		list := &causes
+		if d.Argument == "" {
+			list = &waiting
+		}
+		list.WriteString("\n  - " + d.Addr + ": " + whyDeferred(d))
+	}
+	return causes.String() + waiting.String()
+}
+
+func whyDeferred(d instancedeps.Deferral) string {
+	because := strings.Join(format.Abridge(d.Because, maxUnknownsShown), ", ")
+	subject := d.Argument
+	switch d.Argument {
+	case "":
+		if because == "" {
+			because = "another deferred change"
+		}
+		return "waits for " + because
+	case "resource":
+		return "its provider asked to defer it"
+	case "provider":
+		subject = "its provider's configuration"
+	case "import":
+		subject = "its import block"
+	}
+	if d.File != "" {
+		subject += fmt.Sprintf(" (%s line %d)", d.File, d.Line)
+	}
+	if because == "" {
+		return subject + " is not known until apply"
+	}
+	return subject + " needs a value from " + because + " that is not known until apply"
+}

@@ -1,0 +1,11 @@
+package graph
+
+import (
+	"github.com/hashicorp/terraform/internal/instancedeps"
+	"github.com/hashicorp/terraform/internal/terraform"
+)
+
+// instancePlanOpts has a test track dependencies as plan and apply do.
+func instancePlanOpts() terraform.InstancePlanOpts {
+	return terraform.InstancePlanOpts{Mode: instancedeps.ModeFromEnv()}
+}

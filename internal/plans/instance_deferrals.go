@@ -1,0 +1,11 @@
+package plans
+
+import "github.com/hashicorp/terraform/internal/instancedeps"
+
+// Deferrals lists what a later plan must take up. The plan may be nil.
+func (p *Plan) Deferrals() []instancedeps.Deferral {
+	if p == nil || p.InstanceDeps == nil {
+		return nil
+	}
+	return p.InstanceDeps.Deferrals
+}
