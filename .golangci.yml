@@ -20,6 +20,7 @@ formatters:
 issues:
   max-issues-per-linter: 0
   max-same-issues: 0
+  uniq-by-line: false
 
 run:
   allow-parallel-runners: true
