@@ -16,19 +16,22 @@ func NeedsRelease(feature, release string) string {
 		feature, release, version.String(), version.Version)
 }
 
-// explainNewerLanguage adds an error for each use in a file of the language of
-// a later release, in place of what diags say about it. Without this, actions
-// are silently ignored, and the rest reads as a typing mistake.
+// refuseNewer adds an error for a feature, in place of what diags say about its place.
+func refuseNewer(diags hcl.Diagnostics, feature, release string, where hcl.Range) hcl.Diagnostics {
+	diags = slices.DeleteFunc(diags, func(d *hcl.Diagnostic) bool { return d.Subject != nil && d.Subject.Overlaps(where) })
+	return append(diags, &hcl.Diagnostic{
+		Severity: hcl.DiagError,
+		Summary:  "Feature of a later Terraform",
+		Detail:   NeedsRelease(feature, release) + " Do without the feature, or use stock Terraform for this configuration.",
+		Subject:  &where,
+	})
+}
+
+// explainNewerLanguage refuses each use in a file of the language of a later
+// release. Without this, actions are silently ignored, and the rest reads as a
+// typing mistake.
 func explainNewerLanguage(file hcl.Body, diags hcl.Diagnostics) hcl.Diagnostics {
-	refuse := func(feature, release string, where hcl.Range) {
-		diags = slices.DeleteFunc(diags, func(d *hcl.Diagnostic) bool { return d.Subject != nil && d.Subject.Overlaps(where) })
-		diags = append(diags, &hcl.Diagnostic{
-			Severity: hcl.DiagError,
-			Summary:  "Feature of a later Terraform",
-			Detail:   NeedsRelease(feature, release) + " Do without the feature, or use stock Terraform for this configuration.",
-			Subject:  &where,
-		})
-	}
+	refuse := func(feature, release string, where hcl.Range) { diags = refuseNewer(diags, feature, release, where) }
 
 	for _, blockType := range []string{"action", "list"} {
 		for _, block := range blocksOfType(file, blockType, "type", "name") {
@@ -55,14 +58,54 @@ func explainNewerLanguage(file hcl.Body, diags hcl.Diagnostics) hcl.Diagnostics 
 		}
 	}
 	if native, ok := file.(*hclsyntax.Body); ok {
-		_ = hclsyntax.VisitAll(native, func(node hclsyntax.Node) hcl.Diagnostics { // returns only what this function does
-			if call, ok := node.(*hclsyntax.FunctionCallExpr); ok && (call.Name == "convert" || call.Name == "core::convert") {
+		visitNodes(native, func(call *hclsyntax.FunctionCallExpr) {
+			if call.Name == "convert" || call.Name == "core::convert" {
 				refuse(`The "convert" function`, "1.15", call.NameRange)
 			}
-			return nil
 		})
 	}
 	return diags
+}
+
+// explainNewerCalls refuses a later meta-argument of module calls. In this
+// release its name is free, so it needs the called module to tell.
+func explainNewerCalls(root *Config, diags hcl.Diagnostics) hcl.Diagnostics {
+	const name = "ignore_nested_deprecations"
+	root.DeepEach(func(c *Config) {
+		if c.Parent == nil || c.Module.Variables[name] != nil {
+			return
+		}
+		if attr := argumentNamed(c.Parent.Module.ModuleCalls[c.Path[len(c.Path)-1]].Config, name); attr != nil {
+			diags = refuseNewer(diags, fmt.Sprintf(`The %q argument of "module" blocks`, name), "1.15", attr.NameRange)
+		}
+	})
+	return diags
+}
+
+// explainNewerMocks rewords the refusal of a function in the mocked values of a test or mock data file.
+func explainNewerMocks(file hcl.Body, diags hcl.Diagnostics) hcl.Diagnostics {
+	native, ok := file.(*hclsyntax.Body)
+	if !ok {
+		return diags
+	}
+	visitNodes(native, func(attr *hclsyntax.Attribute) {
+		refusesCall := func(d *hcl.Diagnostic) bool {
+			return d.Summary == "Function calls not allowed" && d.Subject.Overlaps(attr.SrcRange)
+		}
+		if slices.Contains([]string{"defaults", "outputs", "values"}, attr.Name) && slices.ContainsFunc(diags, refusesCall) {
+			diags = refuseNewer(diags, "A function call in a mocked value", "1.15", attr.Expr.Range())
+		}
+	})
+	return diags
+}
+
+func visitNodes[N hclsyntax.Node](body *hclsyntax.Body, visit func(N)) {
+	_ = hclsyntax.VisitAll(body, func(node hclsyntax.Node) hcl.Diagnostics { // returns only what this function does
+		if wanted, ok := node.(N); ok {
+			visit(wanted)
+		}
+		return nil
+	})
 }
 
 // blocksOfType leaves it to the real decoding to report a malformed block.
@@ -75,10 +118,14 @@ func blocksOfType(body hcl.Body, blockType string, labels ...string) hcl.Blocks 
 func argumentsOf(body hcl.Body, blockType, name string) []*hcl.Attribute {
 	var attrs []*hcl.Attribute
 	for _, block := range blocksOfType(body, blockType, "name") {
-		content, _, _ := block.Body.PartialContent(&hcl.BodySchema{Attributes: []hcl.AttributeSchema{{Name: name}}})
-		if attr := content.Attributes[name]; attr != nil {
+		if attr := argumentNamed(block.Body, name); attr != nil {
 			attrs = append(attrs, attr)
 		}
 	}
 	return attrs
+}
+
+func argumentNamed(body hcl.Body, name string) *hcl.Attribute {
+	content, _, _ := body.PartialContent(&hcl.BodySchema{Attributes: []hcl.AttributeSchema{{Name: name}}})
+	return content.Attributes[name]
 }

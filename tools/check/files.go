@@ -71,6 +71,15 @@ func ownFiles() ([]string, error) {
 	return files, err
 }
 
+// ownPackages returns our Go files, and their folders or those that were asked for.
+func ownPackages(asked []string) (files, packages []string, err error) {
+	if files, err = ownFiles(); err != nil {
+		return nil, nil, err
+	}
+	packages, err = packagesOf(files, asked)
+	return files, packages, err
+}
+
 // packagesOf returns the folders of the files, or those of them that were asked for.
 func packagesOf(files, asked []string) ([]string, error) {
 	folders := map[string]bool{}

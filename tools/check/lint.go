@@ -14,11 +14,7 @@ import (
 // runLint lints the packages that hold our files, since a file cannot be
 // linted alone, and drops what is said of upstream's. The govet linter is go vet.
 func runLint(asked []string) error {
-	own, err := ownFiles()
-	if err != nil {
-		return err
-	}
-	packages, err := packagesOf(own, asked)
+	own, packages, err := ownPackages(asked)
 	if err != nil {
 		return err
 	}

@@ -51,11 +51,7 @@ func runSuites(asked []string) error {
 }
 
 func runRace(asked []string) error {
-	own, err := ownFiles()
-	if err != nil {
-		return err
-	}
-	packages, err := packagesOf(own, asked)
+	_, packages, err := ownPackages(asked)
 	if err != nil {
 		return err
 	}
