@@ -30,14 +30,6 @@ func (e *expansionListed) instanceKeys() (addrs.InstanceKeyType, []addrs.Instanc
 // hasKey reports whether key is among the known keys of exp, which are sorted.
 func hasKey(exp expansion, key addrs.InstanceKey) bool {
 	_, keys, _ := exp.instanceKeys()
-	_, found := slices.BinarySearchFunc(keys, key, func(a, b addrs.InstanceKey) int {
-		switch {
-		case a == b:
-			return 0
-		case addrs.InstanceKeyLess(a, b):
-			return -1
-		}
-		return 1
-	})
+	_, found := slices.BinarySearchFunc(keys, key, addrs.CompareInstanceKeys)
 	return found
 }
