@@ -39,8 +39,11 @@ func (s *SyncState) Snapshot() *State {
 	state.Modules = mapValues(state.Modules, func(module Module) Module {
 		module.Resources = mapValues(module.Resources, func(resource Resource) Resource {
 			resource.Instances = mapValues(resource.Instances, func(instance ResourceInstance) ResourceInstance {
-				instance.Deposed = maps.Clone(instance.Deposed)
-				return instance
+				copied := ResourceInstance{Current: instance.Current}
+				if len(instance.Deposed) > 0 {
+					copied.Deposed = maps.Clone(instance.Deposed)
+				}
+				return copied
 			})
 			return resource
 		})

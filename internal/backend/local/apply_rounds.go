@@ -28,9 +28,9 @@ type applyRounds struct {
 	view    views.ApplyOperation
 
 	// run is nil unless the state is locked.
-	run       *backendrun.LocalRun
-	stateMgr  statemgr.Full
-	stateHook StateHook
+	run      *backendrun.LocalRun
+	stateMgr statemgr.Full
+	saver    stateSaver
 
 	// These are of the current round. plan is nil until its state is saved.
 	plan   *plans.Plan
