@@ -137,7 +137,7 @@ func (v argumentValidator) trigger(entry hcl.Expression) tfdiags.Diagnostics {
 	if _, ok := referencedResource(ref); ok {
 		// Stock takes any path below a resource, even one that lacks a key.
 		resource := root[:len(root)-len(ref.Remaining)]
-		if _, keyed := ref.Subject.(addrs.ResourceInstance); keyed {
+		if instance, ok := ref.Subject.(addrs.ResourceInstance); ok && instance.Key != addrs.NoKey {
 			resource = resource[:len(resource)-1]
 		}
 		exprs = append(keys, &hclsyntax.ScopeTraversalExpr{Traversal: resource, SrcRange: resource.SourceRange()})
