@@ -1,0 +1,62 @@
+package e2e
+
+import (
+	"fmt"
+	"path/filepath"
+	"testing"
+
+	"strand/tools/ledger"
+)
+
+// However an apply ends, the state holds every object whose creation had finished.
+func TestStateSurvivesTheEndOfAnApply(t *testing.T) {
+	plugins := LedgerPluginDir(t)
+	const last = `
+		resource "%s" "last" {
+			depends_on = [ledger_object.a]
+			%s
+		}`
+	signal := func(name string) string {
+		// The shell waits for Terraform to end it, or to be gone.
+		return fmt.Sprintf(last, "terraform_data",
+			`provisioner "local-exec" { command = "kill -`+name+` $PPID; while kill -0 $PPID; do sleep 1; done" }`)
+	}
+	for name, test := range map[string]struct {
+		objects int
+		delay   string
+		ending  string
+		code    int
+	}{
+		"kill, small state":         {20, "0s", signal("KILL"), -1},
+		"kill, slow calls":          {250, "20ms", signal("KILL"), -1},
+		"interrupt, instant calls":  {250, "0s", signal("INT"), 1},
+		"provider crash, any calls": {250, "0s", fmt.Sprintf(last, "ledger_object", `crash = "create"`), 1},
+	} {
+		t.Run(name, func(t *testing.T) {
+			d := NewDir(t)
+			d.Write("main.tf", fmt.Sprintf(`
+				terraform {
+					required_providers {
+						ledger = { source = %q }
+					}
+				}
+				provider "ledger" {
+					file  = "ledger.txt"
+					delay = %q
+				}
+				resource "ledger_object" "a" { count = %d }
+				%s`, ledger.Source, test.delay, test.objects, test.ending))
+			d.Run("terraform", "init", "-plugin-dir="+plugins)
+			d.Exits(test.code, "terraform", "apply", "-auto-approve")
+
+			record := filepath.Join(d.Path, "ledger.txt")
+			live, err := ledger.Live(record)
+			must(t, err)
+			missing, err := ledger.Missing(record, filepath.Join(d.Path, "terraform.tfstate"))
+			must(t, err)
+			if len(live) != test.objects || missing != 0 {
+				t.Errorf("%d objects exist, of which %d are not in the state; want %d and 0", len(live), missing, test.objects)
+			}
+		})
+	}
+}
