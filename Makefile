@@ -8,7 +8,7 @@ export TOOLS ?= .tools
 
 LDFLAGS = -X github.com/hashicorp/terraform/version.dev=no
 
-.PHONY: build tree patches demo install dist tools test test-patches test-unit test-upstream test-race test-e2e lint
+.PHONY: build tree patches demo install dist tools test test-patches test-unit test-upstream test-race test-e2e lint bench
 
 build: tree
 	go -C tree build -ldflags '$(LDFLAGS)' -o ../bin/terraform .
@@ -60,3 +60,7 @@ lint: tree tools
 	go vet ./...
 	'$(TOOLS)/bin/golangci-lint' run ./...
 	go run ./tools/check lint $(PACKAGES)
+
+# make bench [BENCH='-suites=floor -shapes=chain']; -help lists the flags.
+bench: build tools
+	go run ./tools/bench $(BENCH)

@@ -1,0 +1,137 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"time"
+)
+
+var (
+	floorShapes   = []string{"chain", "locals", "splat", "modules"}
+	scalingShapes = slices.Concat([]string{"counted"}, floorShapes, []string{"failing", "targets"})
+)
+
+func (b *bench) peers() []program { return []program{b.stock, b.opentofu} }
+
+func (b *bench) floor() error {
+	const bound = 2
+	phaseHeading(fmt.Sprintf("CPU time at N = %d, at most %d times the floor (OpenTofu on counted). A dash: not done in %v.", b.n, bound, b.limit), "")
+	floor, err := b.measure(b.opentofu, "counted", b.n, patience)
+	if err != nil {
+		return err
+	}
+	cpuRow("floor", floor)
+	for _, shape := range b.shapes {
+		if !slices.Contains(floorShapes, shape) {
+			continue
+		}
+		own, err := b.measure(b.strand, shape, b.n, patience)
+		if err != nil {
+			return err
+		}
+		phaseRow(shape+", Strand", func(phase int) string { return b.atMost(bound, own[phase].cpu, floor[phase].cpu) })
+		if b.limit == 0 {
+			continue
+		}
+		for _, peer := range b.peers() {
+			result, err := b.measure(peer, shape, b.n, b.limit)
+			if err != nil {
+				return err
+			}
+			cpuRow(shape+", "+peer.name, result)
+		}
+	}
+	return nil
+}
+
+func (b *bench) scaling() error {
+	const maxMemory = 2e9
+	bound := 1.5 * float64(b.large) / float64(b.n)
+	phaseHeading(fmt.Sprintf("Strand's CPU time at N = %d, at most %g times that at N = %d, in under 2 GB.", b.large, bound, b.n), "", "peak memory")
+	for _, shape := range b.shapes {
+		base, err := b.measure(b.strand, shape, b.n, patience)
+		if err != nil {
+			return err
+		}
+		large, err := b.measure(b.strand, shape, b.large, patience)
+		if err != nil {
+			return err
+		}
+		var peak int64
+		for _, phase := range large {
+			peak = max(peak, phase.memory)
+		}
+		phaseRow(shape, func(phase int) string { return b.atMost(bound, large[phase].cpu, base[phase].cpu) },
+			b.judge(fmt.Sprintf("%.2f GB", float64(peak)/1e9), peak < maxMemory))
+	}
+	return nil
+}
+
+func (b *bench) fanin() error {
+	const n, bound = 300, 5
+	phaseHeading(fmt.Sprintf("CPU time of fanin at N = %d: Strand at least %d times faster than the faster peer.", n, bound), "")
+	var results []costs
+	for _, p := range append(b.peers(), b.strand) {
+		result, err := b.measure(p, "fanin", n, patience)
+		if err != nil {
+			return err
+		}
+		cpuRow(p.name, result)
+		results = append(results, result)
+	}
+	phaseRow("times faster", func(phase int) string {
+		gain := ratio(min(results[0][phase].cpu, results[1][phase].cpu), results[2][phase].cpu)
+		return b.judge(fmt.Sprintf("%.1f", gain), gain >= bound && results[2][phase].finished())
+	})
+	return nil
+}
+
+func (b *bench) small() error {
+	const n, rounds = 10, 21
+	unpatched, err := b.unpatchedProgram()
+	if err != nil {
+		return err
+	}
+	phaseHeading(fmt.Sprintf("Strand's CPU time for %d instances, at most that of unpatched upstream. Medians of %d runs.", 3*n, rounds), "")
+	for _, shape := range []string{"counted", "chain"} {
+		var own, base []costs
+		for range rounds {
+			// Taking turns exposes both to the same noise.
+			ownRun, err := b.runOnce(b.strand, shapes[shape](n), patience)
+			if err != nil {
+				return err
+			}
+			baseRun, err := b.runOnce(unpatched, shapes[shape](n), patience)
+			if err != nil {
+				return err
+			}
+			own, base = append(own, ownRun), append(base, baseRun)
+		}
+		phaseRow(shape, func(phase int) string { return b.atMost(1, medianCPU(own, phase), medianCPU(base, phase)) })
+	}
+	return nil
+}
+
+func medianCPU(runs []costs, phase int) time.Duration {
+	var times []time.Duration
+	for _, run := range runs {
+		times = append(times, run[phase].cpu)
+	}
+	slices.Sort(times)
+	return times[len(times)/2]
+}
+
+func (b *bench) stragglers() error {
+	// With fewer keys than the default parallelism, only dependencies make an instance wait.
+	const n, bound = 8, 1.15
+	heading(fmt.Sprintf("Wall time of stragglers at N = %d: Strand at most %g times the critical path, %v.", n, bound, criticalPath), "", "apply")
+	for _, p := range append(b.peers(), b.strand) {
+		result, err := b.measure(p, "stragglers", n, patience)
+		if err != nil {
+			return err
+		}
+		wall := result[applyPhase].wall
+		row(p.name, b.judge(fmt.Sprintf("%s (%.2fx)", seconds(wall), ratio(wall, criticalPath)), p != b.strand || ratio(wall, criticalPath) <= bound))
+	}
+	return nil
+}
