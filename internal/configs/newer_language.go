@@ -75,7 +75,11 @@ func explainNewerCalls(root *Config, diags hcl.Diagnostics) hcl.Diagnostics {
 		if c.Parent == nil || c.Module.Variables[name] != nil {
 			return
 		}
-		if attr := argumentNamed(c.Parent.Module.ModuleCalls[c.Path[len(c.Path)-1]].Config, name); attr != nil {
+		call := c.Parent.Module.ModuleCalls[c.Path[len(c.Path)-1]]
+		if call.Config == nil { // "init -from-module" makes up a call with no body
+			return
+		}
+		if attr := argumentNamed(call.Config, name); attr != nil {
 			diags = refuseNewer(diags, fmt.Sprintf(`The %q argument of "module" blocks`, name), "1.15", attr.NameRange)
 		}
 	})
