@@ -3,6 +3,8 @@ package main
 import (
 	"fmt"
 	"maps"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"runtime"
 	"slices"
@@ -73,6 +75,11 @@ func runAll(suites []suite, env ...string) error {
 	if err := compile(suites, env); err != nil {
 		return err
 	}
+	// Tests of the cloud backend ping the real HCP Terraform unless told of another.
+	stub := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	defer stub.Close()
+	env = append(env, "TFE_ADDRESS="+stub.URL)
+
 	var (
 		running sync.WaitGroup
 		slots   = make(chan struct{}, runtime.GOMAXPROCS(0))
@@ -103,7 +110,9 @@ func runAll(suites []suite, env ...string) error {
 }
 
 // isolation turns off the upstream tests that would use a real cloud account.
-var isolation = []string{"TF_ACC=", "TF_S3_TEST=", "AWS_EC2_METADATA_DISABLED=true"}
+// CHECKPOINT_DISABLE would also turn off a check that the remote backend's
+// tests make against a mock.
+var isolation = []string{"CHECKPOINT_DISABLE=", "TF_ACC=", "TF_S3_TEST=", "AWS_EC2_METADATA_DISABLED=true"}
 
 // compile fills the build cache first: go commands that run side by side would
 // each compile the packages they share.
