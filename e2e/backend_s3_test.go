@@ -33,6 +33,7 @@ func TestS3(t *testing.T) {
 		"shared folder":                 s.sharedFolder,
 		"contention":                    s.contention,
 		"force-unlock":                  s.forceUnlock,
+		"force-unlock one of two":       s.forceUnlockOneOfTwo,
 		"table refuses":                 s.tableRefuses,
 		"new workspace":                 s.newWorkspace,
 		"same request as stock":         s.sameRequest,
@@ -133,6 +134,16 @@ func (s mockS3) forceUnlock(t *testing.T) {
 				d.Run(pair[0], "plan")
 			}
 		})
+	}
+}
+
+func (s mockS3) forceUnlockOneOfTwo(t *testing.T) {
+	d := s.initialised(t, lockFile+lockTable)
+	for _, only := range []string{lockFile, lockTable} {
+		_, kill := holdLock(t, s.initialised(t, only), "stock")
+		kill()
+		d.Exits(1, "terraform", "force-unlock", "-force", lockedOut(t, d, "terraform"))
+		d.Run("terraform", "plan")
 	}
 }
 

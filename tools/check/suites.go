@@ -76,7 +76,9 @@ func runAll(suites []suite, env ...string) error {
 		return err
 	}
 	// Tests of the cloud backend ping the real HCP Terraform unless told of another.
-	stub := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	stub := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("TFP-API-Version", "2.6")
+	}))
 	defer stub.Close()
 	env = append(env, "TFE_ADDRESS="+stub.URL)
 
