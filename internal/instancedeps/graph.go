@@ -76,17 +76,17 @@ func Closure(step Step, start ...Addr) Reached {
 	return r
 }
 
-// Neighbours returns the instances that step leads to from addr without
-// passing another instance, sorted.
-func Neighbours(step Step, addr Addr) []Addr {
+// Neighbours returns the wanted addresses that step leads to from addr without
+// passing another, sorted.
+func Neighbours(step Step, addr Addr, wanted func(Addr) bool) []Addr {
 	var found []Addr
 	for _, next := range (Reached{}).Extend(func(a Addr) []Addr {
-		if a.Kind == Instance && a != addr {
+		if a != addr && wanted(a) {
 			return nil
 		}
 		return step(a)
 	}, addr) {
-		if next.Kind == Instance && next != addr {
+		if next != addr && wanted(next) {
 			found = append(found, next)
 		}
 	}

@@ -106,6 +106,17 @@ type Node struct {
 	Retains []Addr
 }
 
+// Dependencies lists what the node needs, without the role After.
+func (n *Node) Dependencies() []Addr {
+	var list []Addr
+	for _, need := range n.Needs {
+		if need.Role != After {
+			list = append(list, need.On)
+		}
+	}
+	return list
+}
+
 // Table is what a plan carries to its apply, and to the commands that show it.
 // Nothing in it derives from a sensitive or ephemeral value.
 type Table struct {
@@ -186,10 +197,8 @@ type Replacement struct {
 func (t *Table) Graph() *Graph {
 	g := NewGraph()
 	for addr, node := range t.Nodes {
-		for _, need := range node.Needs {
-			if need.Role != After {
-				g.Connect(addr, need.On)
-			}
+		for _, dependency := range node.Dependencies() {
+			g.Connect(addr, dependency)
 		}
 	}
 	return g

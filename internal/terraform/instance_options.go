@@ -12,6 +12,8 @@ type InstancePlanOpts struct {
 	Mode instancedeps.Mode
 	// Selection needs a Mode. It adds to PlanOpts.Targets and ForceReplace.
 	Selection instancedeps.Selection
+
+	session *planSession
 }
 
 // InstanceApplyOpts are the options that Strand adds to [ApplyOpts]. They have

@@ -1,0 +1,96 @@
+package provenance
+
+import (
+	"math/big"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/convert"
+
+	"github.com/hashicorp/terraform/internal/instancedeps"
+)
+
+// Traverse follows attribute and index steps with literal keys.
+func (v *Value) Traverse(traversal hcl.Traversal) *Value {
+	for _, step := range traversal {
+		switch step := step.(type) {
+		case hcl.TraverseAttr:
+			v = v.pick(cty.StringVal(step.Name), step.SrcRange, func(real cty.Value) (cty.Value, hcl.Diagnostics) {
+				return hcl.GetAttr(real, step.Name, nil)
+			})
+		case hcl.TraverseIndex:
+			v = v.index(Leaf(step.Key, nil), step.SrcRange)
+		default:
+			v = &Value{tree: mixed(v.All()), real: cty.DynamicVal, fragile: true}
+		}
+	}
+	return v
+}
+
+func (v *Value) index(key *Value, rng hcl.Range) *Value {
+	get := func(real cty.Value) (cty.Value, hcl.Diagnostics) { return hcl.Index(real, key.Real(), nil) }
+	chooser := key.All().As(instancedeps.Order)
+	if real, ok := key.Settled(); ok {
+		return v.pick(real, rng, get).With(chooser)
+	}
+	picked := &Value{tree: mixed(Union(v.tree.whole(key.doubt(rng)).As(instancedeps.Doubt), chooser)), fragile: true}
+	picked.compute = func() cty.Value {
+		if v.Real() == cty.NilVal || key.Real() == cty.NilVal {
+			return cty.NilVal
+		}
+		return orNil(get(v.Real()))
+	}
+	return picked
+}
+
+// pick takes the part with a settled key, whose real value get returns.
+func (v *Value) pick(key cty.Value, rng hcl.Range, get func(cty.Value) (cty.Value, hcl.Diagnostics)) *Value {
+	if v.Real() == cty.NilVal {
+		return v
+	}
+	picked := &Value{real: orNil(get(v.Real())), fragile: v.fragile}
+	container, _ := v.Real().Unmark()
+	name, index, ok := position(container.Type(), key)
+	switch {
+	case !v.tree.core().collection:
+		// Even a miss reads this much: another value might have had the key.
+		picked.tree = v.tree.part(cty.IndexStep{Key: key}, name, index)
+		picked.fragile = picked.fragile || !container.IsKnown()
+	case !container.IsKnown() || (!ok && picked.real != cty.NilVal):
+		picked.tree = mixed(v.tree.whole(Widened(instancedeps.ByUnknown, "", rng)).As(instancedeps.Doubt))
+		picked.fragile = true
+	case picked.real == cty.NilVal:
+		picked.tree = leaf(v.Outline())
+	default:
+		picked.tree = v.tree.part(nil, name, index)
+	}
+	return picked
+}
+
+// position converts a key as HCL does for a collection of the given type.
+func position(ty cty.Type, key cty.Value) (name string, index int, ok bool) {
+	if isNamed(ty) {
+		if key, err := convert.Convert(key, cty.String); err == nil {
+			return key.AsString(), -1, true
+		}
+	} else if index, ok := wholeNumber(key); ok && index >= 0 && isSequence(ty) {
+		return "", index, true
+	}
+	return "", -1, false
+}
+
+func wholeNumber(val cty.Value) (int, bool) {
+	val, err := convert.Convert(val, cty.Number)
+	if err != nil {
+		return 0, false
+	}
+	n, accuracy := val.AsBigFloat().Int64()
+	return int(n), accuracy == big.Exact
+}
+
+func orNil(val cty.Value, diags hcl.Diagnostics) cty.Value {
+	if diags.HasErrors() {
+		return cty.NilVal
+	}
+	return val
+}

@@ -1,0 +1,117 @@
+package provenance
+
+import (
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	hcljson "github.com/hashicorp/hcl/v2/json"
+	"github.com/zclconf/go-cty/cty"
+)
+
+// syntax is what can be told of an expression without any values.
+type syntax struct {
+	native hcl.Expression
+	// roots are the first names of its references.
+	roots []string
+}
+
+func (s *Shared) syntaxOf(expr hcl.Expression) *syntax {
+	if syn := s.syntax[expr]; syn != nil {
+		return syn
+	}
+	syn := &syntax{native: Native(expr)}
+	for _, traversal := range expr.Variables() {
+		if !slices.Contains(syn.roots, traversal.RootName()) {
+			syn.roots = append(syn.roots, traversal.RootName())
+		}
+	}
+	if s.syntax == nil {
+		s.syntax = map[hcl.Expression]*syntax{}
+	}
+	s.syntax[expr] = syn
+	return syn
+}
+
+// Native returns a JSON expression in native syntax. It returns any other
+// expression, and one that does not parse, as it is.
+func Native(expr hcl.Expression) hcl.Expression {
+	if hcljson.IsJSONExpression(expr) {
+		if native, ok := fromJSON(expr); ok {
+			return native
+		}
+	}
+	return expr
+}
+
+func fromJSON(expr hcl.Expression) (hclsyntax.Expression, bool) {
+	rng, valid := expr.Range(), true
+	nested := func(expr hcl.Expression) hclsyntax.Expression {
+		native, ok := fromJSON(expr)
+		valid = valid && ok
+		return native
+	}
+	if items, diags := hcl.ExprList(expr); !diags.HasErrors() {
+		tuple := &hclsyntax.TupleConsExpr{SrcRange: rng}
+		for _, item := range items {
+			tuple.Exprs = append(tuple.Exprs, nested(item))
+		}
+		return tuple, valid
+	}
+	if pairs, diags := hcl.ExprMap(expr); !diags.HasErrors() {
+		object := &hclsyntax.ObjectConsExpr{SrcRange: rng}
+		for _, pair := range pairs {
+			object.Items = append(object.Items, hclsyntax.ObjectConsItem{KeyExpr: nested(pair.Key), ValueExpr: nested(pair.Value)})
+		}
+		return object, valid
+	}
+	// Without a context, a string evaluates to its template's source.
+	val, diags := expr.Value(nil)
+	if diags.HasErrors() || val.Type() != cty.String {
+		return &hclsyntax.LiteralValueExpr{Val: val, SrcRange: rng}, !diags.HasErrors()
+	}
+	start := hcl.Pos{Line: rng.Start.Line, Column: rng.Start.Column + 1, Byte: rng.Start.Byte + 1}
+	template, diags := hclsyntax.ParseTemplate([]byte(val.AsString()), rng.Filename, start)
+	return template, !diags.HasErrors()
+}
+
+// Without returns the largest parts of an expression that can be evaluated
+// without the references that omit picks out, such as "self".
+func Without(omit func(hcl.Traversal) bool, expr hcl.Expression) []hcl.Expression {
+	native, ok := Native(expr).(hclsyntax.Expression)
+	if !ok {
+		return []hcl.Expression{expr}
+	}
+	finder := &partFinder{free: map[hcl.Range]bool{}}
+	for _, traversal := range native.Variables() {
+		finder.free[traversal.SourceRange()] = !omit(traversal)
+	}
+	_ = hclsyntax.Walk(native, finder) // the finder returns no diagnostics
+	return finder.parts
+}
+
+type partFinder struct {
+	// free tells, by range, the references that can be evaluated from outside.
+	free  map[hcl.Range]bool
+	parts []hcl.Expression
+	// depth is how far the walk is inside a part that was found.
+	depth int
+}
+
+func (f *partFinder) Enter(node hclsyntax.Node) hcl.Diagnostics {
+	expr, isExpr := node.(hclsyntax.Expression)
+	if f.depth > 0 {
+		f.depth++
+	} else if isExpr && !slices.ContainsFunc(expr.Variables(), func(t hcl.Traversal) bool { return !f.free[t.SourceRange()] }) {
+		f.depth = 1
+		if len(expr.Variables()) > 0 {
+			f.parts = append(f.parts, expr)
+		}
+	}
+	return nil
+}
+
+func (f *partFinder) Exit(hclsyntax.Node) hcl.Diagnostics {
+	f.depth = max(0, f.depth-1)
+	return nil
+}

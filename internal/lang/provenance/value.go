@@ -1,0 +1,242 @@
+package provenance
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/convert"
+
+	"github.com/hashicorp/terraform/internal/instancedeps"
+)
+
+// Value is a real value together with its provenance.
+type Value struct {
+	tree *tree
+	// real is computed only if a key or a structure depends on it. It is
+	// cty.NilVal if evaluation fails, and may be less known than the value that
+	// Terraform gets, but never otherwise different.
+	real    cty.Value
+	compute func() cty.Value
+	// fragile is set if evaluation might fail once more is known.
+	fragile bool
+}
+
+// Leaf returns a value whose every part has the given provenance.
+func Leaf(real cty.Value, set *Set) *Value { return &Value{tree: leaf(set), real: real} }
+
+// Instance returns the value of one resource instance.
+func Instance(addr instancedeps.Addr, family *Family) *Value {
+	source := Source{Need: instancedeps.Need{On: addr}, Family: family}
+	return &Value{tree: instanceLeaf(source), real: cty.DynamicVal}
+}
+
+// Member is an element of a collection, with the provenance of its key. Name
+// is its key in a map or object.
+type Member struct {
+	Name  string
+	Key   *Set
+	Value *Value
+}
+
+// Collection says how members make up a value. All its sets may be nil.
+type Collection struct {
+	Members []Member
+	// Named is set for a map or object.
+	Named bool
+	// Extra counts when the collection is used whole, and Length is then all
+	// that its length depends on.
+	Extra, Length *Set
+	// Trails, if set, lets the whole be abbreviated.
+	Trails *Trails
+
+	rejected *Set
+}
+
+// Value builds a tuple or object of the members.
+func (c Collection) Value() *Value {
+	t := &tree{collection: true, extra: c.Extra, length: c.Length, rejected: c.rejected, trails: c.Trails}
+	v := &Value{tree: t, compute: c.real}
+	if c.Named {
+		t.attrs = make(map[string]entry, len(c.Members))
+	}
+	for _, m := range c.Members {
+		v.fragile = v.fragile || m.Value.fragile
+		if e := (entry{m.Key, m.Value.tree}); c.Named {
+			t.attrs[m.Name] = e
+		} else {
+			t.list = append(t.list, e)
+		}
+	}
+	return v
+}
+
+func (c Collection) real() cty.Value {
+	vals := make([]cty.Value, len(c.Members))
+	attrs := map[string]cty.Value{}
+	for i, m := range c.Members {
+		if vals[i] = m.Value.Real(); vals[i] == cty.NilVal {
+			return cty.NilVal
+		}
+		if c.Named {
+			attrs[m.Name] = vals[i]
+		}
+	}
+	if c.Named {
+		return cty.ObjectVal(attrs)
+	}
+	return cty.TupleVal(vals)
+}
+
+// Real returns the real value, or cty.NilVal if it has an error.
+func (v *Value) Real() cty.Value {
+	if v.compute != nil {
+		v.real, v.compute = v.compute(), nil
+	}
+	return v.real
+}
+
+// All returns the provenance of the value as a whole.
+func (v *Value) All() *Set { return v.tree.all() }
+
+// Outline returns the provenance that no element accounts for.
+func (v *Value) Outline() *Set { return v.tree.outline() }
+
+// As returns the provenance of v on a real value of the same structure.
+func (v *Value) As(real cty.Value) *Value { return &Value{tree: v.tree, real: real} }
+
+// With adds a set to every part of the value.
+func (v *Value) With(set *Set) *Value { return v.on(v.tree.with(set)) }
+
+func (v *Value) on(t *tree) *Value {
+	return &Value{tree: t, compute: v.Real, fragile: v.fragile}
+}
+
+// Settled returns the real value if it can be relied on to choose: if it is
+// known, will be the same at apply time, and is no secret.
+func (v *Value) Settled() (cty.Value, bool) {
+	real := v.Real()
+	return real, real != cty.NilVal && real.IsKnown() && !real.IsMarked() && !real.IsNull() && !v.All().IsUnstable()
+}
+
+// settledAs is Settled, after conversion to a primitive type.
+func (v *Value) settledAs(ty cty.Type) (cty.Value, bool) {
+	real, ok := v.Settled()
+	if !ok {
+		return real, false
+	}
+	real, err := convert.Convert(real, ty)
+	return real, err == nil
+}
+
+// doubt says why a value is not settled.
+func (v *Value) doubt(rng hcl.Range) instancedeps.Hop {
+	if real := v.Real(); v.All().IsUnstable() || (real != cty.NilVal && real.IsMarked()) {
+		return Widened(instancedeps.BySecretKey, "", rng)
+	}
+	return Widened(instancedeps.ByUnknownKey, "", rng)
+}
+
+// noRange is for a hop that its caller replaces, or that has no place of its own.
+var noRange hcl.Range
+
+// Widened returns the hop for a construct that widens.
+func Widened(why instancedeps.Widening, text string, rng hcl.Range) instancedeps.Hop {
+	return instancedeps.Hop{Widened: why, Text: text, File: rng.Filename, Line: rng.Start.Line}
+}
+
+// element is a member of a collection, with its key as a value.
+type element struct {
+	Member
+	key *Value
+}
+
+// elements lists a collection in the order of iteration. It is false if the
+// elements at apply time might be others, or must not be told apart.
+func (v *Value) elements() ([]element, bool) {
+	real := v.Real()
+	if real == cty.NilVal || real.IsMarked() || v.Outline().IsUnstable() {
+		return nil, false
+	}
+	return v.tree.elements(real)
+}
+
+func (t *tree) elements(real cty.Value) ([]element, bool) {
+	if !real.IsKnown() || real.IsNull() || !real.CanIterateElements() {
+		return nil, false
+	}
+	ty, core := real.Type(), t.core()
+	if ty.IsSetType() && !real.IsWhollyKnown() {
+		return nil, false
+	}
+	size := real.LengthInt()
+	if core.collection && size != len(core.list)+len(core.attrs) {
+		return nil, false
+	}
+	elements := make([]element, 0, size)
+	for it := real.ElementIterator(); it.Next(); {
+		key, val := it.Element()
+		name, index, step := "", len(elements), cty.PathStep(cty.IndexStep{Key: key})
+		if isNamed(ty) {
+			name, index = key.AsString(), -1
+		} else if ty.IsSetType() {
+			step = nil
+		}
+		e := element{Member: Member{Name: name, Key: t.keyOf(name, index), Value: &Value{tree: t.part(step, name, index), real: val}}}
+		switch {
+		case isNamed(ty):
+			e.key = Leaf(key, e.Key)
+		case ty.IsSetType():
+			e.key = e.Value
+		default:
+			// A position says that this element exists, and no more.
+			e.key = &Value{real: key, tree: leaf(e.Key)}
+			if e.Key == nil {
+				e.key.tree = e.Value.tree.flat(instancedeps.Order)
+			}
+		}
+		elements = append(elements, e)
+	}
+	return elements, true
+}
+
+func (t *tree) flat(role instancedeps.Role) *tree { return leaf(t.all().As(role)) }
+
+// Each returns the value of "each" for every key of a for_each argument, or
+// false if its keys are not known.
+func (v *Value) Each() (map[string]*Value, bool) {
+	elements, ok := v.elements()
+	each := make(map[string]*Value, len(elements))
+	for _, e := range elements {
+		key := e.key.Real()
+		if key.Type() != cty.String || key.IsNull() {
+			return nil, false
+		}
+		each[key.AsString()] = e.each()
+	}
+	return each, ok
+}
+
+// Items is Each for a collection of any type, in the order of iteration.
+func (v *Value) Items() ([]*Value, bool) {
+	elements, ok := v.elements()
+	items := make([]*Value, len(elements))
+	for i, e := range elements {
+		items[i] = e.each()
+	}
+	return items, ok
+}
+
+func (e element) each() *Value {
+	return Object(Member{Name: "key", Value: e.key}, Member{Name: "value", Value: e.Value})
+}
+
+// Object builds an object of the given members.
+func Object(members ...Member) *Value { return Collection{Named: true, Members: members}.Value() }
+
+func isNamed(ty cty.Type) bool { return ty.IsMapType() || ty.IsObjectType() }
+
+func isSequence(ty cty.Type) bool { return ty.IsListType() || ty.IsTupleType() || ty.IsSetType() }
+
+func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }

@@ -1,0 +1,105 @@
+package states
+
+import (
+	"iter"
+
+	"github.com/hashicorp/terraform/internal/addrs"
+	"github.com/hashicorp/terraform/internal/instancedeps"
+)
+
+// Objects yields every current and deposed object of the state, in no
+// particular order. The second value is the state's own, not a copy.
+func (s *State) Objects() iter.Seq2[instancedeps.Applied, *ResourceInstanceObjectSrc] {
+	return func(yield func(instancedeps.Applied, *ResourceInstanceObjectSrc) bool) {
+		if s == nil {
+			return
+		}
+		for _, module := range s.Modules {
+			for _, resource := range module.Resources {
+				for key, instance := range resource.Instances {
+					if !instance.yieldObjects(resource.Addr.Instance(key), yield) {
+						return
+					}
+				}
+			}
+		}
+	}
+}
+
+func (i *ResourceInstance) yieldObjects(addr addrs.AbsResourceInstance, yield func(instancedeps.Applied, *ResourceInstanceObjectSrc) bool) bool {
+	for key, obj := range i.Deposed {
+		if !yield(obj.Applied(addr, key), obj) {
+			return false
+		}
+	}
+	return i.Current == nil || yield(i.Current.Applied(addr, NotDeposed), i.Current)
+}
+
+// Applied returns what the object, which may be nil, says of its dependencies.
+func (os *ResourceInstanceObjectSrc) Applied(addr addrs.AbsResourceInstance, key DeposedKey) instancedeps.Applied {
+	applied := instancedeps.Applied{Addr: addr, Deposed: key}
+	if os != nil {
+		applied.Stock, applied.Record = os.Dependencies, os.Record
+	}
+	return applied
+}
+
+// History returns the graph of the state's records.
+func (s *State) History(planned ...addrs.AbsResourceInstance) *instancedeps.History {
+	var objects []instancedeps.Applied
+	for applied := range s.Objects() {
+		objects = append(objects, applied)
+	}
+	return instancedeps.NewHistory(objects, planned...)
+}
+
+// SetRecords gives new records to the objects that have one in the map.
+func (s *State) SetRecords(records map[instancedeps.Addr]*instancedeps.Record) {
+	if len(records) == 0 {
+		return
+	}
+	for applied, obj := range s.Objects() {
+		if record, ok := records[instancedeps.ObjectAddr(applied.Addr, applied.Deposed)]; ok {
+			obj.Record = record
+		}
+	}
+}
+
+// MoveRecords makes every record follow instances that have moved.
+func (s *State) MoveRecords(moves *instancedeps.Moves) {
+	var entries instancedeps.Entries
+	for _, obj := range s.Objects() {
+		obj.Record = entries.Moved(obj.Record, moves)
+	}
+}
+
+// WatchRecords keeps records true while objects are moved within a state or
+// taken out of it. Call it before the changes, and finish after them. It knows
+// an object again by its pointer, so the changes must not copy objects.
+func WatchRecords(s *State) (finish func()) {
+	history := s.History()
+	before := map[*ResourceInstanceObjectSrc]instancedeps.Applied{}
+	for applied, obj := range s.Objects() {
+		before[obj] = applied
+	}
+	return func() {
+		var moves instancedeps.Moves
+		kept := map[instancedeps.Addr]*ResourceInstanceObjectSrc{}
+		for now, obj := range s.Objects() {
+			if was, ok := before[obj]; ok {
+				kept[instancedeps.ObjectAddr(was.Addr, was.Deposed)] = obj
+				moves.Add(was.Addr, now.Addr)
+			}
+		}
+		gone := map[instancedeps.Addr][]instancedeps.Addr{}
+		for object := range history.Objects {
+			if kept[object] == nil {
+				gone[object] = nil
+			}
+		}
+		for object, record := range history.Bequeath(gone, func(object instancedeps.Addr) bool { return kept[object] != nil }) {
+			kept[object].Record = record
+		}
+		s.MoveRecords(&moves)
+	}
+}

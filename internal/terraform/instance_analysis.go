@@ -1,0 +1,258 @@
+package terraform
+
+import (
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/hashicorp/terraform/internal/addrs"
+	"github.com/hashicorp/terraform/internal/configs"
+	"github.com/hashicorp/terraform/internal/instancedeps"
+	"github.com/hashicorp/terraform/internal/instances"
+	"github.com/hashicorp/terraform/internal/lang"
+	"github.com/hashicorp/terraform/internal/lang/provenance"
+	"github.com/hashicorp/terraform/internal/tfdiags"
+)
+
+// moduleEnv is one module instance under analysis. It resolves each name once,
+// when first asked, which the graph's order puts after the name is evaluated.
+// The plan's mutex guards it.
+type moduleEnv struct {
+	run    *planRun
+	addr   addrs.ModuleInstance
+	config *configs.Config
+	ctx    *BuiltinEvalContext
+	scope  *lang.Scope
+	*provenance.Analyzer
+
+	values map[addrs.UniqueKey]*provenance.Value
+	each   map[hcl.Expression]map[string]*provenance.Value
+
+	// inherited is the order that the call's meta-arguments give to everything
+	// inside. callBindings are each and count in the call's arguments.
+	inherited    *provenance.Set
+	callBindings *provenance.Bindings
+	callDiags    tfdiags.Diagnostics
+}
+
+func (r *planRun) module(addr addrs.ModuleInstance) *moduleEnv {
+	if env := r.modules[addr.String()]; env != nil {
+		return env
+	}
+	env := &moduleEnv{
+		run: r, addr: addr, config: r.config.DescendantForInstance(addr),
+		ctx:    moduleContext(r.walker.EvalContext(), addr),
+		values: map[addrs.UniqueKey]*provenance.Value{},
+	}
+	env.scope = env.ctx.EvaluationScope(nil, nil, EvalDataForNoInstanceKey)
+	env.Analyzer = provenance.NewAnalyzer(&r.shared, env)
+	r.modules[addr.String()] = env
+	if !addr.IsRoot() {
+		parentAddr, instance := addr.CallInstance()
+		parent := r.module(parentAddr)
+		call := parent.config.Module.ModuleCalls[instance.Call.Name]
+		var expansion, explicit *provenance.Set
+		env.callBindings, expansion = parent.repetition(call.Count, call.ForEach, instance.Key)
+		explicit, env.callDiags = parent.dependsOn(call.DependsOn, call.DependsOnKeyed, env.callBindings)
+		env.inherited = provenance.Union(parent.inherited, expansion, explicit, r.ifUnknown(instancedeps.CallAddr(parentAddr.ChildCall(call.Name))))
+	}
+	return env
+}
+
+func (e *moduleEnv) EvalContext(refs []*addrs.Reference) *hcl.EvalContext {
+	ctx, _ := e.scope.EvalContext(refs)
+	return ctx
+}
+
+func (e *moduleEnv) expanded() instances.Set { return e.ctx.InstanceExpander().AllInstances() }
+
+// repetition binds each or count for one key, and returns what that key's
+// existence depends on.
+func (e *moduleEnv) repetition(count, forEach hcl.Expression, key addrs.InstanceKey) (b *provenance.Bindings, order *provenance.Set) {
+	member := func(name string, v *provenance.Value) provenance.Member {
+		return provenance.Member{Name: name, Value: v}
+	}
+	keyVal := cty.DynamicVal
+	if key != addrs.NoKey {
+		keyVal = key.Value()
+	}
+	switch {
+	case count != nil:
+		b = b.Bind("count", provenance.Object(member("index", provenance.Leaf(keyVal, nil))))
+		return b, e.Expr(count, nil).All().As(instancedeps.Order)
+	case forEach == nil:
+		return nil, nil
+	}
+	if e.each == nil {
+		e.each = map[hcl.Expression]map[string]*provenance.Value{}
+	}
+	if _, ok := e.each[forEach]; !ok {
+		e.each[forEach], _ = e.Expr(forEach, nil).Each()
+	}
+	name, isName := key.(addrs.StringKey)
+	each := e.each[forEach][string(name)]
+	if each == nil || !isName {
+		all := e.Expr(forEach, nil).All().As(instancedeps.Doubt)
+		each = provenance.Object(member("key", provenance.Leaf(keyVal, all)), member("value", provenance.Leaf(cty.DynamicVal, all)))
+	}
+	return b.Bind("each", each), each.All().As(instancedeps.Order)
+}
+
+// Resolve implements [provenance.Env].
+func (e *moduleEnv) Resolve(subject addrs.Referenceable) *provenance.Value {
+	if v := e.values[subject.UniqueKey()]; v != nil {
+		return v
+	}
+	var v *provenance.Value
+	switch subject := subject.(type) {
+	case addrs.Resource:
+		if v = e.resource(subject); !e.run.isPlanned(subject.InModule(e.config.Path)) {
+			return v
+		}
+	case addrs.ResourceInstance:
+		return e.Resolve(subject.Resource).Traverse(keyStep(subject.Key))
+	case addrs.ModuleCall:
+		v = e.call(subject)
+	case addrs.ModuleCallInstance:
+		return e.Resolve(subject.Call).Traverse(keyStep(subject.Key))
+	case addrs.ModuleCallInstanceOutput:
+		return e.callOutput(subject)
+	case addrs.LocalValue:
+		v = e.local(subject)
+	case addrs.InputVariable:
+		v = e.variable(subject)
+	case addrs.PathAttr:
+		v = provenance.Leaf(orUnknown(e.scope.Data.GetPathAttr(subject, tfdiags.SourceRange{})), nil)
+	case addrs.TerraformAttr:
+		real := orUnknown(e.scope.Data.GetTerraformAttr(subject, tfdiags.SourceRange{}))
+		v = provenance.Leaf(real, unstableIf(real.IsMarked()))
+	default:
+		v = provenance.Leaf(cty.DynamicVal, nil)
+	}
+	e.values[subject.UniqueKey()] = v
+	return v
+}
+
+func keyStep(key addrs.InstanceKey) hcl.Traversal {
+	if key == addrs.NoKey {
+		return nil
+	}
+	return hcl.Traversal{hcl.TraverseIndex{Key: key.Value()}}
+}
+
+func orUnknown(val cty.Value, diags tfdiags.Diagnostics) cty.Value {
+	if diags.HasErrors() || val == cty.NilVal {
+		return cty.DynamicVal
+	}
+	return val
+}
+
+func unstableIf(condition bool) *provenance.Set {
+	if condition {
+		return provenance.Unstable
+	}
+	return nil
+}
+
+func (e *moduleEnv) resource(addr addrs.Resource) *provenance.Value {
+	abs := addr.Absolute(e.addr)
+	if !e.expanded().HasResource(abs) {
+		return provenance.Leaf(cty.DynamicVal, nil)
+	}
+	group, config := instancedeps.ResourceAddr(abs), e.config.Module.ResourceByAddr(addr)
+	keyType, keys, _ := e.ctx.InstanceExpander().ResourceInstanceKeys(abs)
+	family := &provenance.Family{Whole: group, Size: len(keys), Block: abs.Config().String()}
+	unstable := unstableIf(addr.Mode == addrs.EphemeralResourceMode)
+	if e.run.keysUnknown(group) || config == nil {
+		return provenance.Leaf(cty.DynamicVal, provenance.Union(provenance.Of(group, family), unstable))
+	}
+
+	c := provenance.Collection{Named: keyType == addrs.StringKeyType, Trails: &e.run.shared.Trails}
+	for _, key := range keys {
+		v := provenance.Instance(instancedeps.InstanceAddr(abs.Instance(key)), family).With(unstable)
+		name, _ := key.(addrs.StringKey)
+		c.Members = append(c.Members, provenance.Member{Name: string(name), Key: v.All().As(instancedeps.Order), Value: v})
+	}
+	v := c.Value()
+	if keyType == addrs.NoKeyType {
+		v = c.Members[0].Value
+	}
+	if !e.run.isPlanned(abs.Config()) {
+		return v // a provisioner reads its own resource, of which nothing is known yet
+	}
+	real := orUnknown(e.scope.Data.GetResource(addr, tfdiags.SourceRange{}))
+	if keyType != addrs.NoKeyType && (!real.IsKnown() || real.LengthInt() != len(keys)) {
+		// Without planned changes, the value follows the state and not the keys.
+		return provenance.Leaf(real, provenance.Union(provenance.Of(group, family), unstable))
+	}
+	return v.As(real)
+}
+
+func (e *moduleEnv) call(addr addrs.ModuleCall) *provenance.Value {
+	abs := addr.Absolute(e.addr)
+	if !e.expanded().HasModuleCall(abs) {
+		return provenance.Leaf(cty.DynamicVal, nil)
+	}
+	keyType, keys, _ := e.ctx.InstanceExpander().ExpandAbsModuleCall(abs)
+	family := &provenance.Family{Whole: instancedeps.CallAddr(abs), Size: len(keys), Block: e.config.Path.Child(addr.Name).String()}
+	if e.run.keysUnknown(family.Whole) {
+		return provenance.Leaf(cty.DynamicVal, provenance.Of(e.callNode(abs), family))
+	}
+
+	c := provenance.Collection{Named: keyType == addrs.StringKeyType, Length: provenance.Of(e.callNode(abs), family)}
+	for _, key := range keys {
+		child := e.run.module(abs.Instance(key))
+		// Stock has whoever picks an instance wait for all of it. Whoever passes
+		// it on as a value depends on all of it.
+		whole := provenance.Of(child.node(), family)
+		outputs := provenance.Collection{Named: true, Extra: whole.As(instancedeps.Order)}
+		for name := range child.config.Module.Outputs {
+			outputs.Members = append(outputs.Members, provenance.Member{Name: name, Value: child.output(name)})
+		}
+		name, _ := key.(addrs.StringKey)
+		c.Members = append(c.Members, provenance.Member{Name: string(name), Key: child.inherited, Value: outputs.Value().With(whole.As(instancedeps.After))})
+	}
+	v := c.Value()
+	if keyType == addrs.NoKeyType {
+		v = c.Members[0].Value
+	}
+	return v.As(orUnknown(e.scope.Data.GetModule(addr, tfdiags.SourceRange{})))
+}
+
+// callOutput resolves a reference to one output, which comes before the rest of
+// the module is evaluated.
+func (e *moduleEnv) callOutput(addr addrs.ModuleCallInstanceOutput) *provenance.Value {
+	call := addr.Call.Call.Absolute(e.addr)
+	config := e.config.Children[call.Call.Name]
+	switch {
+	case config == nil || config.Module.Outputs[addr.Name] == nil:
+		// The name is a key, or a mistake.
+		return e.Resolve(addr.Call).Traverse(hcl.Traversal{hcl.TraverseAttr{Name: addr.Name}})
+	case e.run.keysUnknown(instancedeps.CallAddr(call)):
+		return provenance.Leaf(cty.DynamicVal, provenance.Of(instancedeps.CallAddr(call), nil))
+	case e.expanded().HasModuleInstance(call.Instance(addr.Call.Key)):
+		return e.run.module(call.Instance(addr.Call.Key)).output(addr.Name)
+	}
+	// There is no such instance, unless HCL converts the key or takes the name for one.
+	var sets []*provenance.Set
+	for _, key := range e.callKeys(call) {
+		sets = append(sets, e.run.module(call.Instance(key)).output(addr.Name).All())
+	}
+	ref := &addrs.Reference{Subject: addr}
+	val, _ := e.scope.EvalContext([]*addrs.Reference{ref})
+	traversal := append(hcl.Traversal{hcl.TraverseRoot{Name: "module"}, hcl.TraverseAttr{Name: call.Call.Name}}, keyStep(addr.Call.Key)...)
+	if _, diags := append(traversal, hcl.TraverseAttr{Name: addr.Name}).TraverseAbs(val); diags.HasErrors() {
+		return provenance.Leaf(cty.NilVal, nil)
+	}
+	if addr.Call.Key == addrs.NoKey {
+		sets = append(sets, provenance.Of(e.callNode(call), nil))
+	}
+	return provenance.Leaf(cty.DynamicVal, provenance.Union(sets...).As(instancedeps.Doubt))
+}
+
+func (e *moduleEnv) callKeys(call addrs.AbsModuleCall) []addrs.InstanceKey {
+	if !e.expanded().HasModuleCall(call) {
+		return nil
+	}
+	_, keys, _ := e.ctx.InstanceExpander().ExpandAbsModuleCall(call)
+	return keys
+}

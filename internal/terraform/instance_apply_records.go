@@ -1,0 +1,147 @@
+package terraform
+
+import (
+	"slices"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/hashicorp/terraform/internal/addrs"
+	"github.com/hashicorp/terraform/internal/instancedeps"
+	"github.com/hashicorp/terraform/internal/plans"
+	"github.com/hashicorp/terraform/internal/states"
+)
+
+// recordApplied gives an object its record, just before the object is written
+// to the state. The debts that it causes are written first, so that no snapshot
+// has the change without them.
+func recordApplied(evalCtx EvalContext, obj *states.ResourceInstanceObject, failed bool) {
+	ctx, ok := evalCtx.(*BuiltinEvalContext)
+	if !ok || ctx.reader.operation == nil {
+		return
+	}
+	r, op := ctx.reader.gate.(*applyRun), ctx.reader.operation
+	obj.Record, op.recorded = r.nextRecord(op, failed), true
+	if !failed {
+		r.writeDebts(op)
+	}
+}
+
+// nextRecord returns the record of the object that a create or update leaves.
+func (r *applyRun) nextRecord(op *operation, failed bool) *instancedeps.Record {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	entries := r.entries.Within(r.entries.Of(r.table, op.instance), managedBlockAddrs(op.creator.Dependencies))
+	var record *instancedeps.Record
+	if op.action == plans.Update {
+		was := r.walker.State.ResourceInstanceObject(op.addr, addrs.NotDeposed).Applied(op.addr, addrs.NotDeposed)
+		record = was.Record
+		if node := r.table.Nodes[op.instance]; failed || node == nil {
+			entries = append(entries, was.Entries()...)
+		} else {
+			entries, record = append(entries, r.entries.Within(was.Entries(), node.Retains)...), record.WithOwed(nil)
+		}
+	}
+	if !failed {
+		record = record.WithDigest(nextDigest(op.watched, record.Digest()))
+	}
+	if r.table.Mode == instancedeps.PerResource || r.table.Nodes[op.instance] == nil {
+		return record.WithoutDependsOn()
+	}
+	return record.WithDependsOn(entries)
+}
+
+func nextDigest(watched cty.Value, previous string) string {
+	switch {
+	case watched == cty.NilVal:
+		return ""
+	case !watched.IsWhollyKnown():
+		return previous
+	}
+	return instancedeps.Digest(watched, previous)
+}
+
+// recordUnchanged is for an update that turned out to change nothing, and so
+// wrote nothing.
+func (r *applyRun) recordUnchanged(op *operation) {
+	next := r.nextRecord(op, true)
+	r.editRecord(op.addr, func(*instancedeps.Record) *instancedeps.Record {
+		return next.WithDigest(nextDigest(op.watched, next.Digest()))
+	})
+	r.writeDebts(op)
+}
+
+// editRecord changes the record of an instance's current object, if it has one.
+func (r *applyRun) editRecord(addr addrs.AbsResourceInstance, edit func(*instancedeps.Record) *instancedeps.Record) {
+	state := r.walker.State.Lock()
+	defer r.walker.State.Unlock()
+	if instance := state.ResourceInstance(addr); instance != nil && instance.Current != nil {
+		obj := instance.Current.DeepCopy()
+		obj.Record = edit(obj.Record)
+		state.Module(addr.Module).SetResourceInstanceCurrent(addr.Resource, obj, state.Resource(addr.ContainingResource()).ProviderConfig)
+	}
+}
+
+// writeDebts notes on each object that the operation obliges that it is to be
+// replaced. Tainting it would skip its destroy provisioners. The object is still
+// the old one, since its replacement waits for this operation, and the debt goes
+// with it.
+func (r *applyRun) writeDebts(op *operation) {
+	for _, replacement := range r.debts[op.instance.Name] {
+		node := r.table.Nodes[instancedeps.Addr{Kind: instancedeps.Instance, Name: replacement.Addr}]
+		debt := instancedeps.Debt{Rule: replacement.Rule, Cause: replacement.Cause}
+		r.editRecord(node.Instance, func(record *instancedeps.Record) *instancedeps.Record {
+			if slices.Contains(record.Owed(), debt) || len(record.Owed()) >= MaxCauses {
+				return record
+			}
+			return record.WithOwed(append(slices.Clip(record.Owed()), debt))
+		})
+	}
+}
+
+// debtHook writes the debts of a replacement as soon as its destroy succeeds,
+// before the state is saved.
+type debtHook struct {
+	NilHook
+	run *applyRun
+	op  *operation
+}
+
+func (h *debtHook) PostApply(_ HookResourceIdentity, _ addrs.DeposedKey, _ cty.Value, err error) (HookAction, error) {
+	if err == nil {
+		h.run.writeDebts(h.op)
+	}
+	return HookActionContinue, nil
+}
+
+// adopt stores the first digest of each unchanged object. It has no vertex, so
+// this waits until the walk is over; until then, every plan shows it again.
+func (r *applyRun) adopt() {
+	r.finished.Store(false)
+	defer r.finished.Store(true)
+	base := r.walker.EvalContext().(*BuiltinEvalContext)
+	base.reader.gen = &generation{}
+	for _, name := range r.table.Adoptions {
+		addr := instancedeps.Addr{Kind: instancedeps.Instance, Name: name}
+		if r.trouble.unexplained || r.halted() || r.trouble.unfinished[addr] || r.trouble.readsUnfinished(addr) {
+			continue
+		}
+		n := NewNodeAbstractResourceInstance(r.table.Nodes[addr].Instance)
+		n.Config = resourceConfig(r.config, n.Addr.ConfigResource())
+		if val, diags := watchedValue(moduleContext(base, n.Addr.Module), n); !diags.HasErrors() {
+			r.editRecord(n.Addr, func(record *instancedeps.Record) *instancedeps.Record {
+				if record.Digest() != "" {
+					return record // its update has stored one
+				}
+				return record.WithDigest(nextDigest(val, ""))
+			})
+		}
+	}
+}
+
+// restoreAfterError undoes the deposing of an object whose replacement failed
+// before it could be written. It does nothing if there is a current object.
+func restoreAfterError(ctx EvalContext, addr addrs.AbsResourceInstance, key addrs.DeposedKey, failed bool) {
+	if failed && key != addrs.NotDeposed {
+		ctx.State().MaybeRestoreResourceInstanceDeposed(addr, key)
+	}
+}

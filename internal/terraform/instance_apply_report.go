@@ -1,0 +1,103 @@
+package terraform
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/hashicorp/terraform/internal/addrs"
+	"github.com/hashicorp/terraform/internal/instancedeps"
+	"github.com/hashicorp/terraform/internal/plans"
+	"github.com/hashicorp/terraform/internal/tfdiags"
+)
+
+// finishApply fills in the report, and returns all the diagnostics.
+func (r *applyRun) finishApply(diags tfdiags.Diagnostics) tfdiags.Diagnostics {
+	if r == nil {
+		return diags
+	}
+	r.adopt()
+	report := r.report()
+	if r.opts.Report != nil {
+		*r.opts.Report = report
+	}
+	// A change that was left undone must never pass for success.
+	switch {
+	case diags.HasErrors() || len(report.Skipped) == 0:
+	case r.stopped():
+		diags = diags.Append(errors.New("execution halted"))
+	default:
+		var lines []string
+		for _, skip := range report.Skipped {
+			lines = append(lines, skip.Addr.String())
+		}
+		diags = diags.Append(listing(tfdiags.Error, "Values unknown at apply time",
+			"These instances read a value that is known only once something that this plan leaves out is applied. Plan again with more included:", lines))
+	}
+	return diags
+}
+
+func (r *applyRun) report() (report ApplyReport) {
+	byInstance := map[instancedeps.Addr][]*operation{}
+	for _, op := range r.operations {
+		byInstance[op.instance] = append(byInstance[op.instance], op)
+	}
+	for _, ops := range byInstance {
+		changes := slices.DeleteFunc(slices.Clone(ops), (*operation).isBookkeeping)
+		left := slices.DeleteFunc(slices.Clone(changes), func(op *operation) bool { return op.result == applied })
+		switch {
+		case slices.ContainsFunc(ops, func(op *operation) bool { return op.result == failed }):
+			report.Failed = append(report.Failed, ops[0].addr)
+		case len(left) > 0:
+			report.Skipped = append(report.Skipped, skippedChange(changes, left))
+		case len(changes) > 0:
+			report.Applied++
+		}
+	}
+	for _, name := range r.trouble.failures {
+		addr := instancedeps.Addr{Kind: instancedeps.Instance, Name: name}
+		if node := r.table.Nodes[addr]; node != nil && byInstance[addr] == nil {
+			report.Failed = append(report.Failed, node.Instance) // an ephemeral one
+		}
+	}
+	for _, output := range r.rootOutputs(r.graph) {
+		if !r.outputsDone[instancedeps.OutputAddr(output)] {
+			report.StaleOutputs = append(report.StaleOutputs, output.OutputValue.Name)
+		}
+	}
+	slices.SortFunc(report.Failed, compareInstances)
+	slices.SortFunc(report.Skipped, func(a, b SkippedChange) int { return compareInstances(a.Addr, b.Addr) })
+	slices.Sort(report.StaleOutputs)
+	return report
+}
+
+// isBookkeeping tells an operation that the plan does not show as a change.
+func (op *operation) isBookkeeping() bool {
+	return op.action == plans.NoOp || (op.addr.Resource.Resource.Mode == addrs.DataResourceMode &&
+		(op.creator == nil || (op.creator.Config != nil && op.creator.Config.Container != nil)))
+}
+
+// skippedChange describes an instance of whose operations some are left.
+func skippedChange(all, left []*operation) SkippedChange {
+	skip := SkippedChange{Addr: left[0].addr, Action: plans.Delete}
+	for _, op := range left {
+		skip.Because = mergeCauses(skip.Because, op.causes)
+		if op.creator != nil || op.action == plans.Forget {
+			skip.Action = op.action
+		}
+	}
+	if skip.Action.IsReplace() && slices.ContainsFunc(all, func(op *operation) bool { return op.action == skip.Action && op.result == applied }) {
+		skip.Action, skip.Gone = plans.Create, true
+	}
+	slices.Sort(skip.Because)
+	return skip
+}
+
+func compareInstances(a, b addrs.AbsResourceInstance) int {
+	switch {
+	case a.Less(b):
+		return -1
+	case b.Less(a):
+		return 1
+	}
+	return 0
+}

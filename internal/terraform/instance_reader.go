@@ -1,0 +1,272 @@
+package terraform
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/hashicorp/terraform/internal/addrs"
+	"github.com/hashicorp/terraform/internal/configs"
+	"github.com/hashicorp/terraform/internal/instancedeps"
+	"github.com/hashicorp/terraform/internal/lang"
+	"github.com/hashicorp/terraform/internal/lang/hoist"
+	"github.com/hashicorp/terraform/internal/lang/marks"
+	"github.com/hashicorp/terraform/internal/states"
+	"github.com/hashicorp/terraform/internal/tfdiags"
+)
+
+// instanceReader says how one evaluation context reads values. The zero value
+// reads as stock does.
+type instanceReader struct {
+	gate walkGate
+	// gen is nil where nothing may be cached.
+	gen *generation
+	// operation is the create or update that is evaluating, at apply time. It
+	// may run ahead of the vertices of named values, which it then evaluates itself.
+	operation *operation
+	// pure makes uuid, timestamp and bcrypt unknown. Only the vertex of a named
+	// value may call them, so that all its readers see one result.
+	pure bool
+	// stockRepetition leaves count and for_each to stock.
+	stockRepetition bool
+}
+
+func (r instanceReader) active() bool { return r.gate != nil && !r.gate.base().finished.Load() }
+
+// generation caches the values that many instances read. Each is computed on
+// first use, so it is at least as new as the generation: an instance may use any
+// generation that was made after its dependencies were done.
+type generation struct {
+	values  memo[instancedeps.Addr, valueResult]
+	forEach memo[instancedeps.Addr, forEachResult]
+	hoists  memo[string, *hoist.Cache]
+}
+
+type valueResult struct {
+	val   cty.Value
+	diags tfdiags.Diagnostics
+}
+
+func (g *generation) hoisted(module addrs.ModuleInstance) *hoist.Cache {
+	return g.hoists.get(module.String(), hoist.NewCache)
+}
+
+// hoistedConfig returns a copy of an instance's block, in which what is the same
+// for all its siblings is evaluated once.
+func (g *generation) hoistedConfig(config *configs.Resource, addr addrs.AbsResourceInstance) *configs.Resource {
+	hoisted := *config
+	if addr.Resource.Key != addrs.NoKey {
+		hoisted.Config = g.hoisted(addr.Module).Body(config.Config)
+	}
+	return &hoisted
+}
+
+// memo computes each value once. Computing one may get others.
+type memo[K comparable, V any] struct {
+	mu      sync.Mutex
+	entries map[K]func() V
+}
+
+func (m *memo[K, V]) get(key K, compute func() V) V {
+	m.mu.Lock()
+	if m.entries == nil {
+		m.entries = map[K]func() V{}
+	}
+	if m.entries[key] == nil {
+		m.entries[key] = sync.OnceValue(compute)
+	}
+	entry := m.entries[key]
+	m.mu.Unlock()
+	return entry()
+}
+
+// adaptScope makes a scope read through the context's gate.
+func (ctx *BuiltinEvalContext) adaptScope(scope *lang.Scope, data *evaluationStateData) {
+	if ctx.reader.active() {
+		scope.Data = &gatedData{evaluationStateData: data, ctx: ctx, self: scope.SelfAddr}
+		scope.PureOnly = scope.PureOnly || ctx.reader.pure
+	}
+}
+
+// gatedData is the data of one scope, which one goroutine uses.
+type gatedData struct {
+	*evaluationStateData
+	ctx  *BuiltinEvalContext
+	self addrs.Referenceable
+	// refs are the references that the scope is about to resolve. They say how
+	// much of a resource or module is wanted, which the getters are not told.
+	refs []*addrs.Reference
+}
+
+func (d *gatedData) StaticValidateReferences(refs []*addrs.Reference, self, source addrs.Referenceable) tfdiags.Diagnostics {
+	d.refs = refs
+	return d.evaluationStateData.StaticValidateReferences(refs, self, source)
+}
+
+func (d *gatedData) cached(key instancedeps.Addr, compute func() (cty.Value, tfdiags.Diagnostics)) (cty.Value, tfdiags.Diagnostics) {
+	if d.ctx.reader.gen == nil {
+		return compute()
+	}
+	result := d.ctx.reader.gen.values.get(key, func() (result valueResult) {
+		result.val, result.diags = compute()
+		return result
+	})
+	return result.val, slices.Clip(result.diags)
+}
+
+func (d *gatedData) GetResource(addr addrs.Resource, rng tfdiags.SourceRange) (cty.Value, tfdiags.Diagnostics) {
+	reader, abs := d.ctx.reader, addr.Absolute(d.ModulePath)
+	group := instancedeps.ResourceAddr(abs)
+	unexpanded := reader.operation != nil && !d.Evaluator.Instances.AllInstances().HasResource(abs)
+	switch {
+	case !reader.active():
+		return d.evaluationStateData.GetResource(addr, rng)
+	case addr.Mode == addrs.EphemeralResourceMode && (unexpanded || reader.gate.keysUnknown(group)):
+		return cty.DynamicVal.Mark(marks.Ephemeral), nil
+	case addr.Mode == addrs.EphemeralResourceMode:
+		// An instance can expire, so stock is asked every time.
+		return d.evaluationStateData.GetResource(addr, rng)
+	case reader.gate.keysUnknown(group):
+		return cty.DynamicVal, nil
+	}
+	whole := func() (cty.Value, tfdiags.Diagnostics) {
+		if val, ok := reader.gate.resourceValue(abs); ok {
+			return val, nil
+		}
+		if unexpanded {
+			return cty.DynamicVal, nil
+		}
+		return d.evaluationStateData.GetResource(addr, rng)
+	}
+	if self, ok := d.self.(addrs.ResourceInstance); ok && self.Resource.Equal(addr) {
+		if val, ok := d.ownResource(self.Absolute(d.ModulePath), whole); ok {
+			return val, nil
+		}
+		return whole()
+	}
+	return d.cached(group, whole)
+}
+
+// ownResource returns an instance's own resource as its provisioners and
+// postconditions see it: with the instance as it has just been written.
+func (d *gatedData) ownResource(self addrs.AbsResourceInstance, whole func() (cty.Value, tfdiags.Diagnostics)) (cty.Value, bool) {
+	val, ok := writtenValue(d.ctx, self)
+	if !ok || self.Resource.Key == addrs.NoKey {
+		return val, ok
+	}
+	name := ""
+	switch key := self.Resource.Key.(type) {
+	case addrs.IntKey:
+		name = strconv.Itoa(int(key))
+	case addrs.StringKey:
+		name = string(key)
+	}
+	if !slices.ContainsFunc(d.refs, func(ref *addrs.Reference) bool {
+		resource, ok := referencedResource(ref)
+		return ok && resource.Equal(self.Resource.Resource)
+	}) {
+		// All that "self" does is to index the resource, which converts a number.
+		return cty.ObjectVal(map[string]cty.Value{name: val}), true
+	}
+	siblings, diags := whole()
+	if diags.HasErrors() || !siblings.IsKnown() {
+		return cty.NilVal, false
+	}
+	if index, ok := self.Resource.Key.(addrs.IntKey); ok && int(index) < siblings.LengthInt() {
+		vals := siblings.AsValueSlice()
+		vals[index] = val
+		return cty.TupleVal(vals), true
+	} else if !ok && siblings.Type().HasAttribute(name) {
+		vals := siblings.AsValueMap()
+		vals[name] = val
+		return cty.ObjectVal(vals), true
+	}
+	return cty.NilVal, false
+}
+
+// writtenValue returns an instance's value in the working state, or as planned.
+func writtenValue(ctx *BuiltinEvalContext, addr addrs.AbsResourceInstance) (cty.Value, bool) {
+	obj := ctx.State().ResourceInstanceObject(addr, addrs.NotDeposed)
+	if obj != nil && obj.Status == states.ObjectPlanned {
+		if change := ctx.Changes().GetResourceInstanceChange(addr, addrs.NotDeposed); change != nil {
+			return change.After, true
+		}
+		return cty.NilVal, false
+	}
+	return decodeObject(ctx.Evaluator, addr, obj)
+}
+
+// decodeObject decodes without a provider call, so only if there is no schema
+// upgrade to make. The object may be nil.
+func decodeObject(e *Evaluator, addr addrs.AbsResourceInstance, obj *states.ResourceInstanceObjectSrc) (cty.Value, bool) {
+	config := resourceConfig(e.Config, addr.ConfigResource())
+	if obj == nil || config == nil {
+		return cty.NilVal, false
+	}
+	schema, err := e.Plugins.ResourceTypeSchema(config.Provider, config.Mode, config.Type)
+	if err != nil || schema.Body == nil || obj.SchemaVersion != uint64(schema.Version) {
+		return cty.NilVal, false
+	}
+	decoded, err := obj.Decode(schema)
+	if err != nil {
+		return cty.NilVal, false
+	}
+	return decoded.Value, true
+}
+
+func resourceConfig(root *configs.Config, block addrs.ConfigResource) *configs.Resource {
+	if module := root.Descendant(block.Module); module != nil {
+		return module.Module.ResourceByAddr(block.Resource)
+	}
+	return nil
+}
+
+func (d *gatedData) GetModule(addr addrs.ModuleCall, rng tfdiags.SourceRange) (cty.Value, tfdiags.Diagnostics) {
+	reader, call := d.ctx.reader, addr.Absolute(d.ModulePath)
+	config := d.Evaluator.Config.Descendant(d.Module.Child(addr.Name))
+	if !reader.active() || config == nil {
+		return d.evaluationStateData.GetModule(addr, rng)
+	}
+	key := instancedeps.CallAddr(call)
+	if reader.gate.keysUnknown(key) {
+		return cty.DynamicVal, nil
+	}
+	// A reference to one output waits for that output alone, and the others may
+	// even depend on the reader.
+	wanted := wantedOutputs(d.refs, addr, config.Module)
+	key.Name += " " + strings.Join(wanted, " ")
+	return d.cached(key, func() (cty.Value, tfdiags.Diagnostics) {
+		if reader.operation != nil {
+			return moduleOnDemand(d.ctx, call, config, wanted), nil
+		}
+		return d.evaluationStateData.GetModule(addr, rng)
+	})
+}
+
+func wantedOutputs(refs []*addrs.Reference, call addrs.ModuleCall, module *configs.Module) []string {
+	var wanted []string
+	for _, ref := range refs {
+		var named addrs.ModuleCall
+		switch subject := ref.Subject.(type) {
+		case addrs.ModuleCall:
+			named = subject
+		case addrs.ModuleCallInstance:
+			named = subject.Call
+		case addrs.ModuleCallInstanceOutput:
+			if named = subject.Call.Call; named == call && module.Outputs[subject.Name] != nil {
+				wanted = append(wanted, subject.Name)
+				continue
+			}
+		}
+		if named == call {
+			for name := range module.Outputs {
+				wanted = append(wanted, name)
+			}
+		}
+	}
+	slices.Sort(wanted)
+	return slices.Compact(wanted)
+}
