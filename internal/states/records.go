@@ -16,8 +16,10 @@ func (s *State) Objects() iter.Seq2[instancedeps.Applied, *ResourceInstanceObjec
 		}
 		for _, module := range s.Modules {
 			for _, resource := range module.Resources {
+				// "state mv" readdresses a module, but not the resources in it.
+				addr := resource.Addr.Resource.Absolute(module.Addr)
 				for key, instance := range resource.Instances {
-					if !instance.yieldObjects(resource.Addr.Instance(key), yield) {
+					if !instance.yieldObjects(addr.Instance(key), yield) {
 						return
 					}
 				}
