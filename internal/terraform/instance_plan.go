@@ -26,6 +26,7 @@ var defaultMode = instancedeps.Off
 type planSession struct {
 	// original is the caller's state, after moves.
 	original *states.State
+	moves    []refactoring.MoveSuccess
 	// alsoWalk has blocks to walk beyond those that the targets need. A walk
 	// sets again when it adds to them.
 	alsoWalk blockSet
@@ -127,7 +128,7 @@ func (c *Context) beginPlanWalk(config *configs.Config, state *states.State, mov
 	}
 	session.run = r
 	if session.original == nil {
-		session.original = state
+		session.original, session.moves = state, moves.Changes.Values()
 	}
 	r.selection = newSelection(r)
 	r.table.Partial, r.table.Targeted = r.selection.inForce(), r.selection.targeted()

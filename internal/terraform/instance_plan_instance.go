@@ -100,7 +100,7 @@ func (r *planRun) planInstance(ctx *BuiltinEvalContext, n *NodePlannableResource
 		o.standing = r.upstreamOf(addr)
 		o.standing.excluded = (o.standing.excluded && !r.opts.PreDestroyRefresh) || r.selection.excludes(n.Addr)
 		diags = a.diags.Append(r.awaitImport(block, n, o))
-		hold = r.mustHold(o) || diags.HasErrors()
+		hold = r.mustHold(o) || diags.HasErrors() || r.selection.cannotTake(n.Addr)
 		if r.plansChanges() {
 			diags = diags.Append(r.oblige(a, o))
 		}

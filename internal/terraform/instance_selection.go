@@ -27,14 +27,16 @@ type selection struct {
 	destroys instancedeps.Reached
 
 	// These are set when the graph is cut.
-	allBlocks     []*nodeExpandPlannableResource
-	walked        blockSet
-	looksRelated  []string
+	allBlocks    []*nodeExpandPlannableResource
+	walked       blockSet
+	looksRelated []string
+	// unread has the walked blocks that nothing else in the walk depends on.
+	unread        blockSet
 	providerReads blockSet
 }
 
 func newSelection(r *planRun) *selection {
-	s := &selection{Selection: r.opts.Instances.Selection, run: r, walked: blockSet{}, providerReads: blockSet{}}
+	s := &selection{Selection: r.opts.Instances.Selection, run: r, walked: blockSet{}, unread: blockSet{}, providerReads: blockSet{}}
 	for _, target := range r.opts.Targets {
 		s.Targets = append(slices.Clip(s.Targets), instancedeps.PatternOf(target))
 	}
@@ -75,6 +77,12 @@ func (s *selection) excludes(addr addrs.AbsResourceInstance) bool {
 // excludesObject tells an orphan or deposed object that is.
 func (s *selection) excludesObject(addr addrs.AbsResourceInstance, key addrs.DeposedKey) bool {
 	return s.names(addr) || s.heldObjects.Has(instancedeps.ObjectAddr(addr, key))
+}
+
+// cannotTake tells a configured instance that is sure to be left out, and that
+// no one reads. As in stock, it is not even refreshed.
+func (s *selection) cannotTake(addr addrs.AbsResourceInstance) bool {
+	return !s.Dependents && !s.Related && !s.run.opts.PreDestroyRefresh && s.unread.has(addr.ConfigResource()) && !s.targets(addr)
 }
 
 // excludesAll reports whether a group is excluded whatever its keys turn out to be.
@@ -143,6 +151,13 @@ func (s *selection) cutGraph(g *Graph) error {
 		return nil
 	case s.targeted():
 		keepTargeted(g, verticesWhere(g, s.blocksToWalk(coarse).hasVertex))
+		for _, n := range s.allBlocks {
+			if g.HasVertex(n) && !refersToItself(n.NodeAbstractResource) && !g.MatchDescendant(n, func(v dag.Vertex) bool {
+				return isDependableResource(v) || isRootOutput(v) || isProvider(v)
+			}) {
+				s.unread.add(n.Addr)
+			}
+		}
 	}
 	for _, v := range g.Vertices() {
 		if n, ok := v.(GraphNodeConfigResource); ok && !s.walked.has(n.ResourceAddr()) {

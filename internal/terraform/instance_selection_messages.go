@@ -142,6 +142,12 @@ func (s *selection) reportUnmatched(option string, severity tfdiags.Severity, pa
 			matched[i] = true
 		}
 	}
+	// Stock asks for the old address of a moved instance to be targeted too.
+	for _, move := range s.run.session.moves {
+		for _, i := range set.Matching(move.From) {
+			matched[i] = true
+		}
+	}
 	var lines []string
 	for i, p := range patterns {
 		if matched[i] || s.mayMatchUnseen(p) {

@@ -387,7 +387,7 @@ func (w *modelWriter) block(i int) {
 			pass.set("in", "%s", all)
 			all, one = "module."+name+".out", fmt.Sprintf("module.%s.out[%s]", name, n)
 		}
-		expr := strings.NewReplacer("ALL", all, "ONE", one, "N", n).Replace(modelForms[link.form].expr)
+		expr := strings.NewReplacer("ALL", "("+all+")", "ONE", one, "N", n).Replace(modelForms[link.form].expr)
 		if link.route == "data" {
 			echo := w.add("data", "test_echo", name)
 			w.repeat(echo, i)

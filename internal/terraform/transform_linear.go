@@ -57,25 +57,29 @@ func linearStep(step GraphTransformer, applying bool) []GraphTransformer {
 // connectReferencesOnce leaves an instance's references to its expand vertex,
 // which it follows anyway. Only references to its own resource are its alone.
 func connectReferencesOnce(g *Graph) error {
-	refersToItself := map[*configs.Resource]bool{}
+	keeps := map[*configs.Resource]bool{}
 	for _, v := range g.Vertices() {
 		n, ok := v.(*NodeApplyableResourceInstance)
 		if !ok || n.Config == nil {
 			continue
 		}
 		config := n.Config
-		if _, seen := refersToItself[config]; !seen {
-			refersToItself[config] = slices.ContainsFunc(n.NodeAbstractResource.References(), func(ref *addrs.Reference) bool {
-				resource, ok := referencedResource(ref)
-				return ok && resource.Equal(config.Addr())
-			})
+		if _, seen := keeps[config]; !seen {
+			keeps[config] = refersToItself(&n.NodeAbstractResource)
 		}
-		if !refersToItself[config] {
+		if !keeps[config] {
 			n.Config = nil
 			defer func() { n.Config = config }()
 		}
 	}
 	return (&ReferenceTransformer{}).Transform(g)
+}
+
+func refersToItself(n *NodeAbstractResource) bool {
+	return slices.ContainsFunc(n.References(), func(ref *addrs.Reference) bool {
+		resource, ok := referencedResource(ref)
+		return ok && resource.Equal(n.Addr.Resource)
+	})
 }
 
 // attachDependenciesOnce gives every instance the list of its expand vertex.
