@@ -6,6 +6,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/hashicorp/terraform/internal/addrs"
+	"github.com/hashicorp/terraform/internal/configs/configschema"
 	"github.com/hashicorp/terraform/internal/instancedeps"
 	"github.com/hashicorp/terraform/internal/lang/ephemeral"
 	"github.com/hashicorp/terraform/internal/lang/marks"
@@ -148,8 +149,9 @@ func (r *planRun) mustHold(o *outcome) bool {
 	case r.providersDown[instancedeps.ProviderAddr(o.node.ResolvedProvider)]:
 		r.deferHeld(o, "provider", providers.DeferredReasonProviderConfigUnknown)
 		return true
-	case len(o.standing.deferredBy) > 0 && (addr.Resource.Resource.Mode != addrs.ManagedResourceMode || !r.plansChanges()):
-		// A read must not come before what it depends on.
+	case len(o.standing.deferredBy) > 0 && (addr.Resource.Resource.Mode != addrs.ManagedResourceMode || !r.plansChanges() || len(r.selection.Excludes) > 0):
+		// A read must not come before what it depends on. And what is deferred may
+		// yet turn out to be excluded, with all its downstream.
 		r.deferHeld(o, "", providers.DeferredReasonDeferredPrereq)
 		return true
 	}
@@ -194,7 +196,7 @@ func (r *planRun) standIn(ctx *BuiltinEvalContext, block *plannedBlock, o *outco
 		planned := objchange.PlannedDataResourceObject(schema, unmarked)
 		o.value = marks.MarkPaths(planned.MarkWithPaths(marks.RemoveAll(paths, marks.Ephemeral)), marks.Sensitive, schema.SensitivePaths(planned, nil))
 		o.value = ephemeral.StripWriteOnlyAttributes(o.value, schema)
-		if was, _ := prior.UnmarkDeep(); decoded && o.standing.excluded && objchange.ProposedNew(schema, was, unmarked).RawEquals(was) {
+		if was, _ := prior.UnmarkDeep(); decoded && o.standing.excluded && matchesConfig(schema, was, unmarked) {
 			r.prove(ctx, block, o, prior)
 		}
 	}
@@ -205,6 +207,11 @@ func (r *planRun) standIn(ctx *BuiltinEvalContext, block *plannedBlock, o *outco
 	if o.deferredChange != nil {
 		o.deferredChange.Change = standInChange(n, prior, o.value)
 	}
+}
+
+// matchesConfig is the proof of a no-op that takes no provider call.
+func matchesConfig(schema *configschema.Block, object, config cty.Value) bool {
+	return objchange.ProposedNew(schema, object, ephemeral.StripWriteOnlyAttributes(config, schema)).RawEquals(object)
 }
 
 func (r *planRun) inputObject(addr addrs.AbsResourceInstance, key addrs.DeposedKey) *states.ResourceInstanceObjectSrc {

@@ -50,7 +50,7 @@ func TestModelNonInterference(t *testing.T) {
 		dependents := instancedeps.Closure(quiet.InstanceDeps.Graph().Dependents, instancedeps.InstanceAddr(c.addr(changed)))
 
 		before := r.world.clone()
-		r.apply(c, modelStep{replace: []string{changed}, stock: true})
+		r.apply(c, modelStep{replace: []string{changed}})
 		for _, o := range r.world.objects {
 			was := slices.ContainsFunc(slices.Collect(maps.Values(before.objects)), func(old modelObject) bool {
 				return old.name == o.name && slices.Equal(old.names(), o.names())
@@ -294,7 +294,10 @@ func TestModelSelection(t *testing.T) {
 		r.world = r.world.clone()
 		r.applyPart(c, modelStep{})
 		r.same("world", want.describe(), r.world.describe())
-		r.same("creates", modelNamed(want.done, "create"), modelNamed(append(done, r.world.done...), "create"))
+		// A split may spare a replacement, since it can read a data source sooner.
+		created := modelNamed(append(done, r.world.done...), "create")
+		r.same("creates, without repeats", modelSorted(created), created)
+		r.same("creates beyond a full run's", nil, modelWithout(created, modelNamed(want.done, "create")...))
 	})
 }
 

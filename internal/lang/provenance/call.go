@@ -54,7 +54,9 @@ func (a *Analyzer) call(e *hclsyntax.FunctionCallExpr, b *Bindings) *Value {
 		return giveUp(instancedeps.ByFunction)
 	}
 	v := model(c)
-	if v == nil {
+	if v == nil && keepsEverything[name] {
+		return giveUp(c.why)
+	} else if v == nil {
 		result := giveUp(c.why)
 		return result.on(mixed(result.All().As(instancedeps.Doubt)))
 	}

@@ -124,7 +124,7 @@ func (a *Analyzer) eachItem(steps hclsyntax.Expression, item *Value, b *Bindings
 
 // anyElement stands for the elements of a collection that cannot be listed.
 func (v *Value) anyElement(rng hcl.Range) *Value {
-	return Leaf(cty.DynamicVal, v.tree.whole(Widened(instancedeps.ByUnknown, "", rng)))
+	return &Value{tree: mixed(v.tree.whole(Widened(instancedeps.ByUnknown, "", rng))), real: cty.DynamicVal}
 }
 
 // extra is what a collection made from these elements of v must keep of v
@@ -192,7 +192,11 @@ func (a *Analyzer) forExpr(e *hclsyntax.ForExpr, b *Bindings) *Value {
 
 	if !ok {
 		c.Named = false // the names are not to be relied on, and may collide
-		all := Union(c.Value().tree.whole(cause).As(instancedeps.Doubt), source.Outline().As(instancedeps.Order))
+		all := c.Value().tree.whole(cause)
+		if e.CondExpr != nil {
+			all = all.As(instancedeps.Doubt)
+		}
+		all = Union(all, source.Outline().As(instancedeps.Order))
 		return &Value{tree: mixed(all), compute: a.really(e, b), fragile: true}
 	}
 	if e.Group {

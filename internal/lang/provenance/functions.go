@@ -47,6 +47,14 @@ var models = map[string]func(*call) *Value{
 	"setsubtract":     (*call).subtract,
 }
 
+// keepsEverything has the functions whose result holds every value that goes in.
+// Where their model gives up, there is doubt only once something is picked.
+var keepsEverything = map[string]bool{
+	"sensitive": true, "nonsensitive": true, "tolist": true, "tomap": true, "toset": true,
+	"values": true, "concat": true, "flatten": true, "reverse": true, "chunklist": true, "setproduct": true,
+	"formatlist": true, "compact": true, "distinct": true, "sort": true, "setunion": true,
+}
+
 // picked returns v as the call's result, unless the call made it less known:
 // then it may have looked at more than v.
 func (c *call) picked(v *Value) *Value {
