@@ -64,8 +64,7 @@ func (r *applyRun) report() (report ApplyReport) {
 			report.StaleOutputs = append(report.StaleOutputs, output.OutputValue.Name)
 		}
 	}
-	slices.SortFunc(report.Failed, compareInstances)
-	slices.SortFunc(report.Skipped, func(a, b SkippedChange) int { return compareInstances(a.Addr, b.Addr) })
+	report.Sort()
 	slices.Sort(report.StaleOutputs)
 	return report
 }
@@ -90,6 +89,12 @@ func skippedChange(all, left []*operation) SkippedChange {
 	}
 	slices.Sort(skip.Because)
 	return skip
+}
+
+// Sort orders the failed and the skipped instances by address.
+func (r *ApplyReport) Sort() {
+	slices.SortFunc(r.Failed, compareInstances)
+	slices.SortFunc(r.Skipped, func(a, b SkippedChange) int { return compareInstances(a.Addr, b.Addr) })
 }
 
 func compareInstances(a, b addrs.AbsResourceInstance) int {

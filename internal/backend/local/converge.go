@@ -109,21 +109,8 @@ func addReport(total, round *terraform.ApplyReport, plan *plans.Plan) {
 	}
 	earlier := slices.DeleteFunc(total.Skipped, func(skip terraform.SkippedChange) bool { return retried.Has(skip.Addr) })
 	total.Skipped = append(earlier, round.Skipped...)
-	slices.SortFunc(total.Skipped, func(a, b terraform.SkippedChange) int { return compareInstances(a.Addr, b.Addr) })
-
 	total.Applied += round.Applied
 	total.Failed = append(total.Failed, round.Failed...)
-	slices.SortFunc(total.Failed, compareInstances)
+	total.Sort()
 	total.StaleOutputs = slices.Compact(slices.Sorted(slices.Values(append(total.StaleOutputs, round.StaleOutputs...))))
-}
-
-func compareInstances(a, b addrs.AbsResourceInstance) int {
-	switch {
-	case a.Less(b):
-		return -1
-	case b.Less(a):
-		return 1
-	default:
-		return 0
-	}
 }
