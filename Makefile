@@ -8,7 +8,7 @@ export TOOLS ?= .tools
 
 LDFLAGS = -X github.com/hashicorp/terraform/version.dev=no
 
-.PHONY: build tree patches demo install dist tools test test-patches test-unit test-upstream test-race test-e2e lint bench
+.PHONY: build tree patches demo picture install dist tools test test-patches test-unit test-upstream test-race test-e2e lint bench
 
 build: tree
 	go -C tree build -ldflags '$(LDFLAGS)' -o ../bin/terraform .
@@ -22,6 +22,9 @@ patches:
 
 demo: build
 	@examples/failed-volume/demo bin/terraform
+
+picture: build tools
+	examples/graph/picture bin/terraform '$(TOOLS)/bin/terraform' '$(TOOLS)/bin/dot' >docs/graph.png
 
 # make install [PREFIX=folder] [FORCE=1]
 PREFIX ?= /usr/local

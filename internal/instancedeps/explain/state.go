@@ -1,0 +1,74 @@
+package explain
+
+import (
+	"slices"
+
+	"github.com/hashicorp/terraform/internal/addrs"
+	"github.com/hashicorp/terraform/internal/instancedeps"
+)
+
+// disagreement is how an instance's record in the state differs from the one
+// that its configuration would produce.
+type disagreement struct {
+	stateOnly, configurationOnly []instancedeps.Addr
+	// unrecorded is set if the object has stock's list of whole resources only.
+	unrecorded bool
+}
+
+// linkState adds the dependencies that only the state knows of. A destroy goes
+// by those, so they count when asking what hangs on an instance.
+func (b *builder) linkState(instance instancedeps.Addr) {
+	objects := slices.SortedFunc(slices.Values(b.History.ObjectsOf(instance)), instancedeps.Addr.Compare)
+	if len(objects) == 0 || b.instances[instance].Resource.Resource.Mode != addrs.ManagedResourceMode {
+		return
+	}
+	configured, perResource := b.entries.Of(b.Table, instance), b.Table.Mode == instancedeps.PerResource
+	for _, addr := range objects {
+		object := b.History.Objects[addr]
+		held := slices.DeleteFunc(slices.Clone(b.History.Dependencies(addr)), func(entry instancedeps.Addr) bool {
+			_, managed := b.entries.Parse(entry)
+			return !managed
+		})
+		if perResource {
+			object.Record = nil
+			held = object.Entries()
+		}
+		stateOnly := b.entries.Missing(held, configured)
+
+		if b.configured(instance) && object.Deposed == addrs.NotDeposed && !perResource {
+			if _, known := object.Record.DependsOn(); known {
+				b.disagree(instance, disagreement{stateOnly: stateOnly, configurationOnly: b.entries.Missing(configured, held)})
+			} else {
+				b.disagree(instance, disagreement{unrecorded: len(stateOnly) > 0})
+				if b.Actions[instance] == "" && !b.Table.Holds(instance) {
+					continue // any run that refreshes takes the configuration's word for it
+				}
+			}
+		}
+		for _, entry := range stateOnly {
+			if entry.Kind != instancedeps.Instance {
+				entry = b.whole(entry)
+			}
+			b.links[instance] = append(b.links[instance], link{on: entry, role: recorded})
+		}
+	}
+}
+
+func (b *builder) disagree(instance instancedeps.Addr, d disagreement) {
+	if d.unrecorded || len(d.stateOnly)+len(d.configurationOnly) > 0 {
+		b.disagreements[instance] = &d
+	}
+}
+
+// entryID spells an entry of a record as the id of its node.
+func entryID(entry instancedeps.Addr) string {
+	switch entry.Kind {
+	case instancedeps.Block:
+		instance, _ := entry.Parse()
+		return instancedeps.PatternOf(instance.ConfigResource()).String() + "[*]"
+	case instancedeps.Resource:
+		return entry.Name + "[*]"
+	default:
+		return entry.Name
+	}
+}
