@@ -2,6 +2,7 @@ package terraform
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/hashicorp/hcl/v2"
@@ -222,10 +223,11 @@ func (e *moduleEnv) node() instancedeps.Addr {
 		for name := range e.config.Module.ModuleCalls {
 			members = append(members, e.callNode(e.addr.ChildCall(name)))
 		}
-		for name := range e.config.Module.Variables {
+		// In order, so that an instance behind two of them always has the same trail.
+		for _, name := range slices.Sorted(maps.Keys(e.config.Module.Variables)) {
 			sets = append(sets, e.Resolve(addrs.InputVariable{Name: name}).All())
 		}
-		for name := range e.config.Module.Outputs {
+		for _, name := range slices.Sorted(maps.Keys(e.config.Module.Outputs)) {
 			sets = append(sets, e.output(name).All())
 		}
 		return members, provenance.Union(sets...)

@@ -126,35 +126,51 @@ func (b *builder) linkTable() {
 	}
 }
 
-// bundle marks the links that one expression gave by taking a collection whole.
+// bundle finds the links that one expression gave by taking a collection whole.
 // Where they cover a block in all its module instances, one link replaces them.
 func (b *builder) bundle(links []link) []link {
 	type origin struct {
 		trail *instancedeps.Trail
 		block instancedeps.Addr
 	}
-	origins, covered, count := make([]origin, len(links)), map[origin]int{}, map[origin]int{}
+	type tally struct {
+		block            instancedeps.Addr
+		links, instances int
+		module           addrs.ModuleInstance
+		spansModules     bool
+	}
+	byOrigin, tallies := map[origin]*tally{}, make([]*tally, len(links))
 	for i, l := range links {
 		first, size := l.on, 1
 		if members := b.members[l.on]; l.on.Kind == instancedeps.Resource && len(members) > 0 && b.configured(l.on) && !b.unknown(l.on) {
 			first, size = members[0], len(b.Table.Nodes[l.on].Needs)
 		}
-		if instance, ok := b.instances[first]; ok && l.trail != nil {
-			origins[i] = origin{l.trail, instancedeps.BlockAddr(instance.ConfigResource())}
-			covered[origins[i]] += size
-			count[origins[i]]++
+		instance, ok := b.instances[first]
+		if !ok || l.trail == nil {
+			continue
+		}
+		o := origin{l.trail, instancedeps.BlockAddr(instance.ConfigResource())}
+		if byOrigin[o] == nil {
+			byOrigin[o] = &tally{block: o.block, module: instance.Module}
+		}
+		t := byOrigin[o]
+		t.links, t.instances = t.links+1, t.instances+size
+		t.spansModules = t.spansModules || !t.module.Equal(instance.Module)
+		tallies[i] = t
+	}
+	widens := func(hop instancedeps.Hop) bool { return hop.Widened != "" }
+	for i, t := range tallies {
+		switch l := &links[i]; {
+		case t == nil || t.links == 1:
+		case t.instances == len(b.members[t.block]):
+			l.on = t.block // assemble drops the repeats
+			l.wide = true
+		default:
+			// Two references on one line share a trail too, as in [a[0].id, a[1].id].
+			l.wide = l.role == possible || t.spansModules && slices.ContainsFunc(l.trail.Hops(), widens)
 		}
 	}
-	var bundled []link
-	for i, l := range links {
-		o := origins[i]
-		l.wide = count[o] > 1
-		if l.wide && covered[o] == len(b.members[o.block]) {
-			l.on = o.block // assemble drops the repeats
-		}
-		bundled = append(bundled, l)
-	}
-	return bundled
+	return links
 }
 
 func inRoot(addr instancedeps.Addr) bool { return !strings.HasPrefix(addr.Name, "module.") }

@@ -89,7 +89,7 @@ func (d Drawing) WriteDOT(w io.Writer) error {
 			attrs = append(attrs, "penwidth=3")
 		}
 		if label := e.label(); label != "" {
-			attrs = append(attrs, "label="+dotString(label))
+			attrs = append(attrs, "label="+dotString(" "+label)) // or a thick line touches it
 		}
 		fmt.Fprintf(out, "  %s -> %s", dotString(e.dependent.id), dotString(e.dependency.id))
 		if len(attrs) > 0 {
@@ -112,6 +112,10 @@ func mermaidString(lines ...string) string {
 			var codes strings.Builder
 			for _, c := range unsafe {
 				fmt.Fprintf(&codes, "#%d;", c)
+				// Even after decoding, Mermaid looks for \n, $$maths$$ and fa:fa-icon.
+				if strings.ContainsRune(`\$:`, c) {
+					codes.WriteString("<wbr>")
+				}
 			}
 			return codes.String()
 		})

@@ -17,8 +17,6 @@ type branch struct {
 	// edge is nil for a subject.
 	edge     *Edge
 	children []*branch
-	// repeated is set if the node's children are under another branch.
-	repeated bool
 	// shown counts the children that are printed.
 	shown int
 }
@@ -38,7 +36,7 @@ func grow(d direction, subjects []*Node) (roots []*branch, instances int) {
 			counted[s.far] = true
 		}
 		if s.first || s.direct && (s.role != member || !s.near.addr.IsGroup()) {
-			child := &branch{node: s.far, edge: s.Edge, repeated: !s.first && len(d.edges(s.far)) > 0}
+			child := &branch{node: s.far, edge: s.Edge}
 			branches[s.near].children = append(branches[s.near].children, child)
 			if s.first {
 				branches[s.far] = child
@@ -75,7 +73,7 @@ func (b *branch) write(out *strings.Builder, d direction, indent string) {
 		if d == toDependents && child.edge != nil && child.edge.role == member {
 			title = "through " + title
 		}
-		if child.repeated {
+		if len(child.children) == 0 && len(d.edges(child.node)) > 0 {
 			title += ", continued elsewhere"
 		}
 		out.WriteString(indent + fork + title + "\n")
