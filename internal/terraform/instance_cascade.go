@@ -130,7 +130,11 @@ func (e *moduleEnv) trigger(expr hcl.Expression, b *provenance.Bindings) trigger
 func (r *planRun) sourceOutcomes(source provenance.Source) []*outcome {
 	members := []instancedeps.Addr{source.On}
 	if node := r.table.Nodes[source.On]; node != nil && source.On.Kind == instancedeps.Resource {
-		members = node.Dependencies()
+		// With unknown keys it also needs what they hang on, which is no member.
+		members = slices.DeleteFunc(slices.Clone(node.Dependencies()), func(member instancedeps.Addr) bool {
+			o := r.outcomes[member]
+			return o == nil || instancedeps.ResourceAddr(o.node.Addr.ContainingResource()) != source.On
+		})
 	}
 	var outcomes []*outcome
 	for _, member := range members {
