@@ -17,9 +17,7 @@ func TestStateSurvivesTheEndOfAnApply(t *testing.T) {
 			%s
 		}`
 	signal := func(name string) string {
-		// The shell waits for Terraform to end it, or to be gone.
-		return fmt.Sprintf(last, "terraform_data",
-			`provisioner "local-exec" { command = "kill -`+name+` $PPID; while kill -0 $PPID; do sleep 1; done" }`)
+		return fmt.Sprintf(last, "terraform_data", fmt.Sprintf(`provisioner "local-exec" { command = %q }`, signalled(name)))
 	}
 	for name, test := range map[string]struct {
 		objects int
