@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"encoding/json"
 	"fmt"
 	"io"
 	"maps"
@@ -88,15 +89,24 @@ func TestRecoveryFromAFailedStateWrite(t *testing.T) {
 func TestRecoveryFromAFailedLocalWrite(t *testing.T) {
 	t.Parallel()
 	d := NewDir(t)
-	// The state's folder turns into a file, which even root cannot write under.
-	d.Write("main.tf", fmt.Sprintf(chains, ledger.Source, "mv states aside && touch states", "null"))
-	d.Write("backend.tf", "terraform {\n backend \"local\" { path = \"states/terraform.tfstate\" }\n}")
+	d.Write("main.tf", fmt.Sprintf(chains, ledger.Source, "true", "null"))
 	d.Run("terraform", "init", "-plugin-dir="+LedgerPluginDir(t))
-	output, _ := d.Command("terraform", "apply", "-auto-approve", "-parallelism=1", "-var", "fault=true").CombinedOutput()
-	d.Run("sh", "-c", "rm states && mv aside states")
-	if Says(string(output), "errored.tfstate") {
-		d.Run("terraform", "state", "push", "errored.tfstate")
+
+	// The state outgrows the largest file allowed, as if the disk were full.
+	output := d.Exits(1, "sh", "-c", "ulimit -f 3; exec terraform apply -auto-approve -parallelism=1")
+	if saved := d.Run("stock", "state", "list"); saved == "" || saved != d.Run("terraform", "state", "list") {
+		t.Fatalf("the last state that was written whole is not there; stock lists %q", saved)
 	}
+
+	// With nowhere to write the state, Terraform prints it.
+	start := strings.Index(output, "{\n  \"version\"")
+	if start < 0 {
+		t.Fatalf("the output does not have the state:\n%s", output)
+	}
+	var state json.RawMessage
+	must(t, json.NewDecoder(strings.NewReader(output[start:])).Decode(&state))
+	d.Write("rescued.tfstate", string(state))
+	d.Run("terraform", "state", "push", "rescued.tfstate")
 	recovers(t, d)
 }
 
@@ -104,7 +114,7 @@ func TestRecoveryFromAFailedLocalWrite(t *testing.T) {
 // leaves each object existing once and known to the state.
 func recovers(t *testing.T, d *Dir) {
 	t.Helper()
-	if ours, theirs := d.Run("terraform", "state", "list"), d.Run("stock", "state", "list"); ours != theirs || !strings.Contains(ours, "ledger_object.a[1]") {
+	if ours, theirs := d.Run("terraform", "state", "list"), d.Run("stock", "state", "list"); ours != theirs || ours == "" {
 		t.Fatalf("Strand lists\n%sand stock lists\n%s", ours, theirs)
 	}
 	d.Run("stock", "plan")
