@@ -2,6 +2,7 @@ package explain
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -64,6 +65,7 @@ func (b *branch) reveal(full bool) (complete bool) {
 
 func (b *branch) write(out *strings.Builder, d direction, indent string) {
 	hidden := len(b.children) - b.shown
+	var previous []string
 	for i, child := range b.children[:b.shown] {
 		fork, below := "├─ ", indent+"│  "
 		if i == len(b.children)-1 {
@@ -76,15 +78,23 @@ func (b *branch) write(out *strings.Builder, d direction, indent string) {
 		if len(child.children) == 0 && len(d.edges(child.node)) > 0 {
 			title += ", continued elsewhere"
 		}
-		out.WriteString(indent + fork + title + "\n")
+		var reasons []string
 		if child.edge != nil {
-			margin := "   "
-			if len(child.children) > 0 {
-				margin = "│  "
-			}
-			for _, line := range child.edge.reasons() {
-				out.WriteString(below + margin + line + "\n")
-			}
+			reasons = child.edge.reasons()
+		}
+		// The instances of one block tend to have the same reasons.
+		if len(reasons) > 1 && slices.Equal(reasons, previous) {
+			title, reasons = title+", likewise", nil
+		} else {
+			previous = reasons
+		}
+		out.WriteString(indent + fork + title + "\n")
+		margin := "   "
+		if len(child.children) > 0 {
+			margin = "│  "
+		}
+		for _, line := range reasons {
+			out.WriteString(below + margin + line + "\n")
 		}
 		child.write(out, d, below)
 	}
