@@ -139,12 +139,10 @@ func (r *applyRun) attempt(ctx *BuiltinEvalContext, op *operation, since int, bl
 			return !early
 		}
 	}
+	hook := &resultHook{}
+	ctx.Hooks = append([]Hook{hook}, ctx.Hooks...)
 	diags := r.perform(ctx, op)
-	if diags.HasErrors() {
-		r.conclude(op, failed, diags)
-	} else {
-		r.conclude(op, applied, diags)
-	}
+	r.conclude(op, hook.resultOf(diags), diags)
 	return true
 }
 

@@ -24,7 +24,7 @@ func (r *applyRun) finishApply(diags tfdiags.Diagnostics) tfdiags.Diagnostics {
 	switch {
 	case diags.HasErrors() || len(report.Skipped) == 0:
 	case r.stopped():
-		diags = diags.Append(errors.New("execution halted"))
+		diags = diags.Append(errors.New(haltedSummary))
 	default:
 		var lines []string
 		for _, skip := range report.Skipped {
