@@ -180,11 +180,29 @@ func (e *moduleEnv) resource(addr addrs.Resource) *provenance.Value {
 		return v // a provisioner reads its own resource, of which nothing is known yet
 	}
 	real := orUnknown(e.scope.Data.GetResource(addr, tfdiags.SourceRange{}))
-	if keyType != addrs.NoKeyType && (!real.IsKnown() || real.LengthInt() != len(keys)) {
-		// Without planned changes, the value follows the state and not the keys.
+	if keyType == addrs.NoKeyType {
+		return v.As(real)
+	}
+	// Without planned changes, the value follows the state and not the keys.
+	if c = withoutAbsent(c, real); !real.IsKnown() || real.LengthInt() != len(c.Members) {
 		return provenance.Leaf(real, provenance.Union(provenance.Of(group, family), unstable))
 	}
-	return v.As(real)
+	return c.Value().As(real)
+}
+
+// withoutAbsent drops the members that a resource's value lacks. They still
+// count for whoever reads all of it, or misses a key.
+func withoutAbsent(c provenance.Collection, real cty.Value) provenance.Collection {
+	members := c.Members
+	c.Members = nil
+	for i, m := range members {
+		if ty := real.Type(); (ty.IsObjectType() && !ty.HasAttribute(m.Name)) || (ty.IsTupleType() && i >= ty.Length()) {
+			c.Extra = provenance.Union(c.Extra, m.Key)
+		} else {
+			c.Members = append(c.Members, m)
+		}
+	}
+	return c
 }
 
 func (e *moduleEnv) call(addr addrs.ModuleCall) *provenance.Value {
