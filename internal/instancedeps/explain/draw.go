@@ -50,7 +50,7 @@ func dotString(lines ...string) string {
 // WriteDOT writes the drawing for Graphviz. Arrows point at dependencies.
 func (d Drawing) WriteDOT(w io.Writer) error {
 	out := bufio.NewWriter(w)
-	out.WriteString(`digraph G {
+	fmt.Fprint(out, `digraph G {
   rankdir = "RL";
   fontname = "sans-serif";
   node [shape = rect, fontname = "sans-serif"];
@@ -75,7 +75,7 @@ func (d Drawing) WriteDOT(w io.Writer) error {
 			fmt.Fprintf(out, "%s%s [%s];\n", indent, dotString(n.id), strings.Join(attrs, ", "))
 		}
 		if !module.IsRoot() {
-			out.WriteString("  }\n")
+			fmt.Fprint(out, "  }\n")
 		}
 	}
 	for _, e := range d.edges {
@@ -95,9 +95,9 @@ func (d Drawing) WriteDOT(w io.Writer) error {
 		if len(attrs) > 0 {
 			fmt.Fprintf(out, " [%s]", strings.Join(attrs, ", "))
 		}
-		out.WriteString(";\n")
+		fmt.Fprint(out, ";\n")
 	}
-	out.WriteString("}\n")
+	fmt.Fprint(out, "}\n")
 	return out.Flush()
 }
 
@@ -126,7 +126,7 @@ func mermaidString(lines ...string) string {
 // WriteMermaid writes the drawing as a flowchart.
 func (d Drawing) WriteMermaid(w io.Writer) error {
 	out := bufio.NewWriter(w)
-	out.WriteString("flowchart RL\n")
+	fmt.Fprint(out, "flowchart RL\n")
 	ids, classes := map[*Node]int{}, map[string]string{}
 	for i, nodes := range d.modules() {
 		module, indent := nodes[0].module, "  "
@@ -145,12 +145,12 @@ func (d Drawing) WriteMermaid(w io.Writer) error {
 			fmt.Fprintf(out, "%sn%d"+shape, indent, ids[n], mermaidString(n.caption()...))
 			if class := strings.ReplaceAll(string(n.action), "-", ""); class != "" {
 				classes[class] = fills[n.action]
-				out.WriteString(":::" + class)
+				fmt.Fprint(out, ":::" + class)
 			}
-			out.WriteString("\n")
+			fmt.Fprint(out, "\n")
 		}
 		if !module.IsRoot() {
-			out.WriteString("  end\n")
+			fmt.Fprint(out, "  end\n")
 		}
 	}
 	for _, e := range d.edges {
