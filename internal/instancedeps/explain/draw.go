@@ -145,7 +145,7 @@ func (d Drawing) WriteMermaid(w io.Writer) error {
 			fmt.Fprintf(out, "%sn%d"+shape, indent, ids[n], mermaidString(n.caption()...))
 			if class := strings.ReplaceAll(string(n.action), "-", ""); class != "" {
 				classes[class] = fills[n.action]
-				fmt.Fprint(out, ":::" + class)
+				fmt.Fprint(out, ":::"+class)
 			}
 			fmt.Fprint(out, "\n")
 		}
