@@ -94,8 +94,11 @@ func (d workdir) run(ctx context.Context, wantCode int, args ...string) (cost, e
 		return cost{}, nil
 	}
 	state := cmd.ProcessState
-	if state == nil || state.ExitCode() != wantCode {
-		return cost{}, fmt.Errorf("%s %s: want exit status %d, got: %v\n%s", d.program.name, args[0], wantCode, err, out[max(0, len(out)-2000):])
+	if state == nil {
+		return cost{}, err
+	}
+	if state.ExitCode() != wantCode {
+		return cost{}, fmt.Errorf("%s %s: want exit status %d, got: %s\n%s", d.program.name, args[0], wantCode, state, out[max(0, len(out)-2000):])
 	}
 	memory := state.SysUsage().(*syscall.Rusage).Maxrss
 	if runtime.GOOS != "darwin" {
