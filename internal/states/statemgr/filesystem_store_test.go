@@ -151,3 +151,11 @@ func TestStoreHoldsTheLockAcrossWrites(t *testing.T) {
 	expectAnswer("write 2")
 	noError(t, errors.Join(requests.Close(), waiter.Wait()))
 }
+
+func TestUncreatableFileIsAnError(t *testing.T) {
+	notAFolder := filepath.Join(t.TempDir(), "file")
+	noError(t, os.WriteFile(notAFolder, nil, 0o644))
+	if err := NewFilesystem(filepath.Join(notAFolder, "terraform.tfstate")).WriteState(stateSaying("lost")); err == nil {
+		t.Error("the state was not written, and there was no error")
+	}
+}
