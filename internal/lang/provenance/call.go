@@ -1,6 +1,7 @@
 package provenance
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -46,7 +47,8 @@ func (a *Analyzer) call(e *hclsyntax.FunctionCallExpr, b *Bindings) *Value {
 	case name == "try":
 		return try(c.args, whole.Real, Widened(instancedeps.ByUnknown, name, e.Range())).With(outline)
 	case name == "length" && len(c.args) == 1:
-		return &Value{tree: leaf(Union(length(c.args[0], e), outline)), compute: whole.Real, fragile: c.args[0].fragile}
+		// What is unknown may turn out to be null.
+		return &Value{tree: leaf(Union(length(c.args[0], e), outline)), compute: whole.Real, fragile: c.args[0].fragile || !c.args[0].Real().IsKnown()}
 	case model == nil:
 		return giveUp(instancedeps.ByFunction)
 	}
@@ -60,7 +62,21 @@ func (a *Analyzer) call(e *hclsyntax.FunctionCallExpr, b *Bindings) *Value {
 		result := giveUp(c.why)
 		return result.on(mixed(result.All().As(instancedeps.Doubt)))
 	}
-	return &Value{tree: v.tree.with(outline), real: c.result, fragile: v.fragile}
+	return &Value{tree: v.tree.with(outline), real: c.result, fragile: v.fragile || c.mayFailLater(name)}
+}
+
+// mayFailLater reports whether a modelled function has yet to see something that
+// it may refuse: a type, if it converts, or a value, if it wants one that is not empty.
+func (c *call) mayFailLater(name string) bool {
+	switch name {
+	case "coalesce", "coalescelist":
+		return !c.result.IsKnown()
+	case "formatlist":
+		return !c.result.IsWhollyKnown()
+	case "tolist", "tomap", "toset", "chunklist", "setproduct":
+		return !c.result.IsWhollyKnown() && slices.ContainsFunc(c.args, func(arg *Value) bool { return arg.Real().Type().HasDynamicTypes() })
+	}
+	return false
 }
 
 // invoke calls the real function.
