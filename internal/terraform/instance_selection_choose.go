@@ -105,21 +105,44 @@ func (r *planRun) takeTargets(c *choice) {
 		r.takeRelated(c, named)
 	}
 
-	// A delete brings the deletes that have to come before it.
-	var removed []instancedeps.Addr
-	for addr := range c.taken {
-		if o := r.outcomes[addr]; o != nil && o.change != nil && o.change.Action == plans.Delete {
-			removed = append(removed, addr)
-		}
-	}
-	c.takeFor(instancedeps.DependsOn, instancedeps.Closure(r.removedDependents(c), removed...))
-	for object := range instancedeps.Closure(c.history.Dependents, removed...) {
+	for object := range instancedeps.Closure(c.history.Dependents, r.takeEarlierDeletes(c)...) {
 		// Whether these are removed too, only walking them can tell.
 		if applied, ok := c.history.Objects[object]; ok && !s.walked.has(applied.Addr.ConfigResource()) && !r.session.alsoWalk.has(applied.Addr.ConfigResource()) {
 			r.session.alsoWalk.add(applied.Addr.ConfigResource())
 			r.session.again = true
 		}
 	}
+}
+
+// takeEarlierDeletes has each delete bring those that must come before it. It
+// returns the selected instances that have one.
+func (r *planRun) takeEarlierDeletes(c *choice) []instancedeps.Addr {
+	// A deposed object can be selected only with its instance.
+	step := instancedeps.Either(r.removedDependents(c), func(addr instancedeps.Addr) []instancedeps.Addr {
+		if applied, ok := c.history.Objects[addr]; ok {
+			return []instancedeps.Addr{instancedeps.InstanceAddr(applied.Addr)}
+		}
+		return nil
+	})
+	for earlier := (instancedeps.Reached{}); ; c.takeFor(instancedeps.DependsOn, earlier) {
+		var deleting []instancedeps.Addr
+		for addr := range c.taken {
+			if r.deletes(c, addr) {
+				deleting = append(deleting, addr)
+			}
+		}
+		if len(earlier.Extend(step, deleting...)) == 0 {
+			return deleting
+		}
+	}
+}
+
+// deletes reports whether an instance is removed, or has a deposed object that is.
+func (r *planRun) deletes(c *choice, instance instancedeps.Addr) bool {
+	return slices.ContainsFunc(append([]instancedeps.Addr{instance}, c.history.ObjectsOf(instance)...), func(addr instancedeps.Addr) bool {
+		o := r.outcomes[addr]
+		return o != nil && o.change != nil && o.change.Action == plans.Delete
+	})
 }
 
 // removedDependents steps back through the records, but only to objects that

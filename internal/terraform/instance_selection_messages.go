@@ -61,7 +61,7 @@ func (r *planRun) explain(c *choice, failed bool) (diags tfdiags.Diagnostics) {
 			blocked = append(blocked, addr.Name+" is excluded itself")
 		case targeted && c.spared[instancedeps.ObjectAddr(instance, addrs.NotDeposed)] && o != nil && o.deferral == nil:
 			blocked = append(blocked, addr.Name+" is still used by an excluded object, or uses one")
-		case s.targeted() && !targeted && !r.table.Holds(addr) && o != nil && o.changes():
+		case s.targeted() && !targeted && !r.table.Holds(addr) && ((o != nil && o.changes()) || r.deletes(c, addr)):
 			addition, ok := c.added[addr]
 			if !ok {
 				addition = instancedeps.Addition{Addr: addr.Name, Reason: instancedeps.NeededBy, Other: c.taken[addr].Name}
