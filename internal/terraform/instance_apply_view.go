@@ -53,6 +53,9 @@ func (v *view) reveal(instance instancedeps.Addr) {
 }
 
 func (r *applyRun) resourceValue(addr addrs.AbsResource) (cty.Value, bool) {
+	if r.plan.UIMode == plans.DestroyMode {
+		return r.valueWithGaps(addr, r.plan.HeldChanges)
+	}
 	node, config := r.table.Nodes[instancedeps.ResourceAddr(addr)], resourceConfig(r.config, addr.Config())
 	if node == nil || config == nil {
 		return cty.NilVal, false

@@ -126,6 +126,7 @@ func (c *Context) beginPlanWalk(config *configs.Config, state *states.State, mov
 		membersOfBlock: map[instancedeps.Addr][]instancedeps.Addr{},
 		cascades:       newCascades(config),
 	}
+	refresh := session.run
 	session.run = r
 	if session.original == nil {
 		session.original, session.moves = state, moves.Changes.Values()
@@ -135,6 +136,10 @@ func (c *Context) beginPlanWalk(config *configs.Config, state *states.State, mov
 	diags := r.selection.verifyMoves(c, moves)
 	if r.destroying() {
 		diags = diags.Append(r.selection.chooseDestroys())
+	}
+	if r.destroying() && refresh != nil && refresh.graph != nil {
+		gaps, gapDiags := refresh.gapsBehindProviders(r)
+		r.heldChanges, diags = gaps, diags.Append(gapDiags)
 	}
 	return r, diags
 }
@@ -148,8 +153,11 @@ func (r *planRun) plansChanges() bool {
 
 // asGate keeps a nil run from becoming a gate that is not nil.
 func (r *planRun) asGate() walkGate {
-	if r == nil || r.destroying() {
+	switch {
+	case r == nil || (r.destroying() && len(r.heldChanges) == 0):
 		return nil
+	case r.destroying():
+		return gapGate{r}
 	}
 	return r
 }

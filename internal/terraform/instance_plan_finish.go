@@ -121,9 +121,7 @@ func (r *planRun) hold(c *choice, changes *plans.Changes, prior, previous *state
 		}
 		restoreObject(r.input, o.node.Addr, o.deposed, prior, previous)
 		if o.value != cty.NilVal && o.node.Schema != nil && !o.value.IsNull() && (o.deferral == nil || !c.selected(addr)) {
-			change := standInChange(o.node, cty.NilVal, o.value)
-			change.Action = plans.Create
-			src, err := change.Encode(*o.node.Schema)
+			src, err := heldChange(o.node, o.value)
 			if diags = diags.Append(err); err == nil {
 				r.heldChanges = append(r.heldChanges, src)
 			}
@@ -131,6 +129,13 @@ func (r *planRun) hold(c *choice, changes *plans.Changes, prior, previous *state
 	}
 	r.holdOutputs(changes, prior, previous)
 	return diags
+}
+
+// heldChange carries the value of an instance to the apply.
+func heldChange(n *NodeAbstractResourceInstance, val cty.Value) (*plans.ResourceInstanceChangeSrc, error) {
+	change := standInChange(n, cty.NilVal, val)
+	change.Action = plans.Create
+	return change.Encode(*n.Schema)
 }
 
 // restoreObject makes an object in each of the states what it is in from.
