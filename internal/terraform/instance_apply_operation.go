@@ -170,7 +170,8 @@ func (r *applyRun) conclude(op *operation, result result, diags tfdiags.Diagnost
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	op.result, r.diags = result, r.diags.Append(diags)
-	if result != applied {
+	// As in stock, no output is updated from an operation that met an interrupt.
+	if result != applied || diags.HasErrors() {
 		r.trouble.noteOperation(op)
 	}
 	if op.creator != nil {
