@@ -482,6 +482,15 @@ func TestInstanceModes(t *testing.T) {
 	}.run(t)
 }
 
+func TestInstanceOverriddenModule(t *testing.T) {
+	newEstate(t, false).play(runStep{
+		config: twoOfA + `
+			module "c" { count = 2; source = "./c"; key = count.index; depends_on = [t.a[count.index]] }
+			resource "t" "b" { count = 2; in = module.c[count.index].r }` + passThroughModule,
+		overridden: "module.c", needs: map[string]string{"b[0]": "a[0]"}, fail: "+a[0]", did: "+a[1] +b[1]", skipped: "+b[0]:a[0]",
+	})
+}
+
 func TestInstanceStateIsStocksButForTheRecord(t *testing.T) {
 	const config = twoOfA + `
 		data "t" "d" { count = 2; in = t.a[count.index].id }

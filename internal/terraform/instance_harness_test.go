@@ -9,10 +9,13 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/zclconf/go-cty/cty"
+
 	"github.com/hashicorp/terraform/internal/addrs"
 	"github.com/hashicorp/terraform/internal/configs"
 	"github.com/hashicorp/terraform/internal/configs/configload"
 	"github.com/hashicorp/terraform/internal/instancedeps"
+	"github.com/hashicorp/terraform/internal/moduletest/mocking"
 	"github.com/hashicorp/terraform/internal/plans"
 	"github.com/hashicorp/terraform/internal/providers"
 	"github.com/hashicorp/terraform/internal/provisioners"
@@ -36,6 +39,8 @@ type runStep struct {
 	dependents, related, deferral, failFast bool
 	destroy, refreshOnly, noRefresh         bool
 	stock, perResource, serial, planOnly    bool
+	// overridden is a module that a test empties. A saved plan cannot carry that.
+	overridden string
 	// failPlan and fail are calls that fail, in the plan and in the apply. Each
 	// key of waits blocks until its value has been called, and stopAt interrupts.
 	failPlan, fail, stopAt string
@@ -176,6 +181,11 @@ func (e *estate) planOpts(step runStep) *PlanOpts {
 		} else {
 			opts.Instances.Selection.Targets = append(opts.Instances.Selection.Targets, p)
 		}
+	}
+	if step.overridden != "" {
+		opts.Overrides = mocking.OverridesForTesting(nil, func(overrides addrs.Map[addrs.Targetable, *configs.Override]) {
+			overrides.Put(mustModuleInstance(step.overridden), &configs.Override{Values: cty.EmptyObjectVal})
+		})
 	}
 	if step.destroy {
 		opts.Mode = plans.DestroyMode
