@@ -67,7 +67,8 @@ func runRace(asked []string) error {
 			suites = append(suites, suite{pkg: pkg, mode: instance, filter: "-run=" + exactly(names.tests)})
 		}
 	}
-	return runAll(suites, "CGO_ENABLED=1", "GOFLAGS=-race "+os.Getenv("GOFLAGS"))
+	// The detector slows the model-based test several times over, so that tries fewer cases.
+	return runAll(suites, "CGO_ENABLED=1", "GOFLAGS=-race -short "+os.Getenv("GOFLAGS"))
 }
 
 // runAll runs the suites side by side, and prints each one's output whole.
