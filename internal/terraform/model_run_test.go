@@ -30,11 +30,8 @@ import (
 )
 
 // checkModel checks a law on a fixed series of cases. The flags -rapid.seed and
-// -rapid.checks choose others, and more; -short takes the first quarter.
+// -rapid.checks choose others, and more. Under -short, rapid tries a fifth.
 func checkModel(t *testing.T, checks int, law func(*modelRun)) {
-	if testing.Short() {
-		checks /= 4
-	}
 	given := map[string]bool{}
 	for _, arg := range os.Args {
 		name, _, _ := strings.Cut(strings.TrimLeft(arg, "-"), "=")
