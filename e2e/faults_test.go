@@ -98,6 +98,10 @@ func TestRecoveryFromAFailedLocalWrite(t *testing.T) {
 		t.Fatalf("the last state that was written whole is not there; stock lists %q", saved)
 	}
 
+	if strings.Count(output, "Failed to save state") != 1 || !Says(output, "applied, 0 failed") {
+		t.Errorf("the failure is not reported once, as one of the save and of no instance:\n%s", output)
+	}
+
 	// With nowhere to write the state, Terraform prints it.
 	start := strings.Index(output, "{\n  \"version\"")
 	if start < 0 {

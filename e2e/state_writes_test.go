@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"strand/tools/ledger"
@@ -56,5 +57,33 @@ func TestStateSurvivesTheEndOfAnApply(t *testing.T) {
 				t.Errorf("%d objects exist, of which %d are not in the state; want %d and 0", len(live), missing, test.objects)
 			}
 		})
+	}
+}
+
+// One instance blocks the recovery copy's name, and another frees it once a save
+// has failed, so that the final save succeeds.
+func TestAFailedSaveHaltsTheRunThoughTheNextSucceeds(t *testing.T) {
+	t.Parallel()
+	d := NewDir(t)
+	d.Write("main.tf", `
+		resource "terraform_data" "blocks" {
+			provisioner "local-exec" {
+				command = "until [ -e started ]; do sleep 0.1; done; mkdir -p .terraform.tfstate.recovery/x"
+			}
+		}
+		resource "terraform_data" "frees" {
+			provisioner "local-exec" {
+				command = "touch started; until grep -q '[H]alting the apply' log; do kill -0 $PPID || exit; sleep 0.1; done; rm -r .terraform.tfstate.recovery"
+			}
+		}
+		resource "terraform_data" "next" { input = terraform_data.blocks.id }
+		resource "terraform_data" "next_round" { for_each = toset([terraform_data.frees.id]) }`)
+	d.Env = append(d.Env, "TF_LOG=error", "TF_LOG_PATH=log")
+	output := d.Exits(1, "terraform", "apply", "-auto-approve", "-converge")
+	if strings.Count(output, "Failed to save state") != 1 || !Says(output, "2 applied, 0 failed, 1 skipped") {
+		t.Errorf("the failure is not reported once, as one of the save and of no instance:\n%s", output)
+	}
+	if saved := d.Run("stock", "state", "list"); saved != "terraform_data.blocks\nterraform_data.frees\n" {
+		t.Errorf("the state has:\n%s", saved)
 	}
 }

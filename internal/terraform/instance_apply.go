@@ -46,6 +46,8 @@ type applyRun struct {
 	operands map[operandsKey][]hcl.Expression
 	// outputsDone has the root outputs that were brought up to date.
 	outputsDone map[instancedeps.Addr]bool
+	// saveFailed is set once the state could not be saved after an operation.
+	saveFailed bool
 }
 
 // applySteps returns the rewriter for the graph that applies a plan. The graph
@@ -195,7 +197,7 @@ func (r *applyRun) execute(shared *BuiltinEvalContext, v GraphNodeExecutable) tf
 
 // halted reports whether nothing new is to start. The caller holds the mutex.
 func (r *applyRun) halted() bool {
-	return r.stopped() || (r.opts.FailFast && len(r.trouble.failures) > 0)
+	return r.stopped() || r.saveFailed || (r.opts.FailFast && len(r.trouble.failures) > 0)
 }
 
 func (r *applyRun) locked(f func()) {

@@ -64,6 +64,7 @@ func (r *applyRun) report() (report ApplyReport) {
 			report.StaleOutputs = append(report.StaleOutputs, output.OutputValue.Name)
 		}
 	}
+	report.SaveFailed = r.saveFailed
 	report.Sort()
 	slices.Sort(report.StaleOutputs)
 	return report

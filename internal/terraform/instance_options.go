@@ -35,6 +35,8 @@ type ApplyReport struct {
 	// StaleOutputs names the root outputs that keep their old value because
 	// they read a failed or skipped instance.
 	StaleOutputs []string
+	// SaveFailed is set if the run halted because the state could not be saved.
+	SaveFailed bool
 }
 
 // SkippedChange is a planned change that was not made, or not finished.
@@ -46,7 +48,7 @@ type SkippedChange struct {
 	Gone bool
 	// Because lists the failed instances, providers or values behind the skip,
 	// at most MaxCauses of them. It is empty for a change that was merely not
-	// started, after an interrupt or under FailFast.
+	// started, after an interrupt or a failed save, or under FailFast.
 	Because []string
 }
 

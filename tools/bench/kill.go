@@ -32,7 +32,7 @@ func (b *bench) kill() error {
 		return err
 	}
 	heading(fmt.Sprintf("Objects created but missing from a readable state, over %d kills of an apply that adds to %d objects, at 100 ms a call.", b.kills, existing),
-		"", "mean", "most", "torn files")
+		"", "mean", "most", "unreadable states")
 	for _, p := range []program{b.stock, b.strand} {
 		dir, err := b.newWorkdir(p, ledgerWorkload(existing), "-plugin-dir="+plugins)
 		if err != nil {
@@ -77,7 +77,14 @@ func (b *bench) killRepeatedly(dir workdir) (lost losses, err error) {
 		if err := b.killOnce(dir, record, time.Duration(random.Int64N(int64(time.Second)))); err != nil {
 			return lost, err
 		}
-		switch missing, err := ledger.Missing(record, state); {
+		// The program reads its own state, since Strand may need its recovery copy.
+		// One that cannot prints nothing, which counts as torn.
+		content, _ := dir.command(b.ctx, "state", "pull").Output()
+		pulled := filepath.Join(dir.path, "pulled.json")
+		if err := os.WriteFile(pulled, content, 0o644); err != nil {
+			return lost, err
+		}
+		switch missing, err := ledger.Missing(record, pulled); {
 		case errors.Is(err, ledger.ErrTorn):
 			lost.torn++
 		case err != nil:

@@ -45,7 +45,7 @@ func Live(file string) (map[string]bool, error) {
 	return live, nil
 }
 
-// ErrTorn means that a state file is empty or cut short.
+// ErrTorn means that a state file is empty or half written.
 var ErrTorn = errors.New("the state file is torn")
 
 // Missing counts the objects that exist but are not in a state file. With
@@ -59,18 +59,27 @@ func Missing(file, stateFile string) (int, error) {
 	if err != nil {
 		return 0, err
 	}
+	saved, err := Saved(content)
+	for _, id := range saved {
+		delete(live, id)
+	}
+	return len(live), err
+}
+
+// Saved returns the ids of the objects in the content of a state file, or [ErrTorn].
+func Saved(content []byte) (ids []string, err error) {
 	var state struct {
 		Resources []struct {
 			Instances []struct{ Attributes struct{ ID string } }
 		}
 	}
 	if err := json.Unmarshal(content, &state); err != nil {
-		return len(live), fmt.Errorf("%w: %w", ErrTorn, err)
+		return nil, fmt.Errorf("%w: %w", ErrTorn, err)
 	}
 	for _, resource := range state.Resources {
 		for _, instance := range resource.Instances {
-			delete(live, instance.Attributes.ID)
+			ids = append(ids, instance.Attributes.ID)
 		}
 	}
-	return len(live), nil
+	return ids, nil
 }

@@ -34,7 +34,7 @@ func (r *applyRounds) converge(stopCtx, cancelCtx context.Context, runningOp *ba
 			break
 		}
 		summary.Rounds++
-		if more = len(r.plan.Deferrals()) > 0 && (!failed || !r.op.Instances.FailFast); more {
+		if more = len(r.plan.Deferrals()) > 0 && !r.report.SaveFailed && (!failed || !r.op.Instances.FailFast); more {
 			prepareNextRound(r.run.PlanOpts, r.plan, r.report.Failed)
 		}
 	}

@@ -1,167 +1,142 @@
 package statemgr
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
-	"log"
-	"os"
-	"path/filepath"
+	"io"
+	"io/fs"
+	"syscall"
 )
 
-// store makes content the content of the state file, durably.
+// The local state file is overwritten in place. A rename would be atomic, but
+// stock Terraform opens the file before it waits for the lock, and would go on
+// to save its objects in a file that has lost its name. Hard links, the owner
+// and the access control list also stay with the inode.
 //
-// It renames a finished file over the old one, so that neither a reader nor a
-// crash finds half a state. Where a new file could not take the place of the
-// old in every respect, it overwrites the old.
+// A kill can stop an overwrite halfway, and we call the file that this leaves
+// torn. So a write first saves the new state in a [recoveryCopy], and removes
+// that when the file is whole again. If the file is torn, [Untorn] reads the
+// copy instead, and the next lock or write repairs the file from it.
+
+// diskFile is an open state file. Tests wrap an [os.File] to interrupt a write.
+//
+// A process loses its POSIX lock on a file when it closes any descriptor of
+// that file. So whatever is given a diskFile must not open it again by name.
+type diskFile interface {
+	io.ReaderAt
+	io.WriterAt
+	Name() string
+	Stat() (fs.FileInfo, error)
+	Truncate(size int64) error
+	Sync() error
+}
+
+// store makes content the content of the state file, durably.
 func (s *Filesystem) store(content []byte) error {
-	if err := s.followReplacement(); err != nil {
+	if err := s.prepareToWrite(); err != nil {
 		return err
 	}
-	err := s.replace(content)
-	if errors.Is(err, errIrreplaceable) {
-		log.Printf("[TRACE] statemgr.Filesystem: overwriting %s: %s", s.path, err)
-		return s.overwrite(content)
+	return storeIn(s.stateFileOut, content)
+}
+
+// storeIn makes content the content of the file. After an error the file holds
+// the old state or the new one, or else the recovery copy is kept.
+func storeIn(file diskFile, content []byte) error {
+	if info, err := file.Stat(); err != nil {
+		return err
+	} else if !info.Mode().IsRegular() {
+		return fmt.Errorf("%s is not a regular file", file.Name())
 	}
+
+	recovery, err := createRecoveryCopy(file)
+	if err != nil {
+		return err
+	}
+	keepCopy := false
+	defer func() { recovery.release(keepCopy) }()
+
+	if len(content) == 0 {
+		// Terraform empties the file once its state has moved to another
+		// backend. That takes one step, which cannot tear the file.
+		return cutTo(file, 0)
+	}
+	old, err := readAll(file)
+	if err != nil {
+		return err
+	}
+	change := newRewrite(old, content)
+	if err := recovery.fill(change); err != nil {
+		return err
+	}
+	if err := overwrite(file, change); err != nil {
+		keepCopy = !restore(file, old)
+		return err
+	}
+	err = cutTo(file, len(content))
+	keepCopy = err != nil
 	return err
 }
 
-var errIrreplaceable = errors.New("the file cannot be replaced")
+const (
+	// tornMark is the last byte of a file while it is being overwritten. The
+	// start of one state and the end of another can be valid JSON together, with
+	// an instance missing or repeated. With this byte they never are, so stock
+	// stops with an error instead of going on from a wrong state.
+	tornMark = 0
 
-func irreplaceable(cause error) error { return fmt.Errorf("%w: %w", errIrreplaceable, cause) }
+	// pageSize is the smallest page of memory. A kill does not interrupt a write
+	// within one page, so a file that small needs no mark.
+	pageSize = 4096
+)
 
-func (s *Filesystem) overwrite(content []byte) error {
-	if _, err := s.stateFileOut.WriteAt(content, 0); err != nil {
-		return err
-	}
-	if err := s.stateFileOut.Truncate(int64(len(content))); err != nil {
-		return err
-	}
-	// Some file systems cannot sync, which is no reason to fail.
-	_ = s.stateFileOut.Sync()
-	return nil
-}
-
-func (s *Filesystem) replace(content []byte) error {
-	old := s.stateFileOut
-	info, err := old.Stat()
-	if err != nil {
-		return err
-	}
-	if !canReplace(info) {
-		return errIrreplaceable
-	}
-	target, err := filepath.EvalSymlinks(s.path)
-	if err != nil {
-		return irreplaceable(err)
-	}
-	next, err := s.createBeside(target)
-	if errors.Is(err, os.ErrPermission) || isReadOnly(err) {
-		return irreplaceable(err)
-	} else if err != nil {
-		return err
-	}
-
-	s.stateFileOut = next
-	if err := s.install(content, info, target); err != nil {
-		s.stateFileOut = old
-		return errors.Join(err, next.Close(), os.Remove(next.Name()))
-	}
-	if dir, err := os.Open(filepath.Dir(target)); err == nil {
-		_ = dir.Sync()
-		_ = dir.Close()
-	}
-	if s.lockID == "" {
-		return old.Close()
-	}
-	s.releaseRetired()
-	s.retired = old
-	return nil
-}
-
-// createBeside creates a private, empty file in the directory of target. The
-// usual pattern for ignoring state, *.tfstate.*, covers its name.
-func (s *Filesystem) createBeside(target string) (*os.File, error) {
-	dir, name := filepath.Dir(target), "."+filepath.Base(target)+".new"
-	if s.lockID == "" {
-		return os.CreateTemp(dir, name)
-	}
-	// Under the lock the name can be fixed, so a crash leaves one file at most.
-	path := filepath.Join(dir, name)
-	_ = os.Remove(path)
-	return os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600)
-}
-
-// install fills s.stateFileOut, a new file, and renames it to target, which
-// like describes. It takes the lock first, so the path is never unlocked.
-func (s *Filesystem) install(content []byte, like os.FileInfo, target string) error {
-	next := s.stateFileOut
-	if err := errors.Join(copyOwner(next, like), next.Chmod(like.Mode())); err != nil {
-		return irreplaceable(err)
-	}
-	if _, err := next.Write(content); err != nil {
-		return err
-	}
-	if err := next.Sync(); err != nil && !errors.Is(err, errors.ErrUnsupported) {
-		return err
-	}
-	if s.lockID != "" {
-		if err := s.lock(); err != nil {
+// overwrite leaves the new state in the file, followed by spaces that the caller
+// cuts off. It may write to the spare capacity of the new state's slice.
+//
+// The first write adds the mark and the second covers it. Other programs cannot
+// read the file in between, so nothing slow, such as a sync, belongs there.
+func overwrite(file diskFile, change rewrite) error {
+	span := change.span()
+	padded := append(change.content, spaces(span-len(change.content))...)
+	if span > pageSize {
+		info, err := file.Stat()
+		if err != nil {
+			return err
+		}
+		// If the file has no room to grow, this fails while the old state is intact.
+		end := min(int(info.Size()), span-1)
+		if _, err := file.WriteAt(append(spaces(span-1-end), tornMark), int64(end)); err != nil {
 			return err
 		}
 	}
-	// This fails if the file is a mount point, as it can be in a container.
-	if err := os.Rename(next.Name(), target); err != nil {
-		return irreplaceable(err)
-	}
-	return nil
+	_, err := file.WriteAt(padded, 0)
+	return err
 }
 
-// releaseRetired gives up the lock on the file that was last replaced.
-//
-// A Terraform that does not replace files may have opened that one to wait for
-// its lock. It would go on to plan from an old state and save to a file that
-// has no name, so the content is spoiled first, which makes it stop with an
-// error. Doing so one write late leaves plain readers time to finish.
-func (s *Filesystem) releaseRetired() {
-	if s.retired == nil {
-		return
-	}
-	if info, err := s.retired.Stat(); err == nil && isUnlinked(info) {
-		_, _ = s.retired.WriteAt([]byte("This state file has been replaced. Run the command again.\n"), 0)
-	}
-	_ = s.retired.Close()
-	s.retired = nil
+// restore undoes an overwrite that failed, and reports whether it could.
+func restore(file diskFile, old []byte) bool {
+	// What stopped the overwrite may stop this write at the same place, which is
+	// far enough. So the file's content decides, and the error does not.
+	_, _ = file.WriteAt(old, 0)
+	found, err := readAll(file)
+	return err == nil && bytes.HasPrefix(found, old) && cutTo(file, len(old)) == nil
 }
 
-// replaced reports whether the path has come to name another file than the open one.
-func (s *Filesystem) replaced() bool {
-	open, openErr := s.stateFileOut.Stat()
-	named, namedErr := os.Stat(s.path)
-	return openErr == nil && namedErr == nil && !os.SameFile(open, named)
+// cutTo shortens the file and syncs it.
+func cutTo(file diskFile, size int) error {
+	if err := file.Truncate(int64(size)); err != nil {
+		return err
+	}
+	return flush(file)
 }
 
-// followReplacement opens the state file again if another manager has replaced it.
-func (s *Filesystem) followReplacement() error {
-	if s.stateFileOut == nil || s.lockID != "" || !s.replaced() {
+// flush syncs the file. Some file systems cannot, which is no reason to fail.
+func flush(file diskFile) error {
+	err := file.Sync()
+	if errors.Is(err, errors.ErrUnsupported) || errors.Is(err, syscall.EINVAL) {
 		return nil
 	}
-	stale := s.stateFileOut
-	err := s.createStateFiles()
-	if s.stateFileOut != stale {
-		_ = stale.Close()
-	}
 	return err
 }
 
-// lockCurrent locks the file that the path names, which after a wait for the
-// lock need not be the one that was opened.
-func (s *Filesystem) lockCurrent() error {
-	for {
-		if err := s.followReplacement(); err != nil {
-			return err
-		}
-		if err := s.lock(); err != nil || !s.replaced() {
-			return err
-		}
-	}
-}
+func spaces(n int) []byte { return bytes.Repeat([]byte{' '}, n) }

@@ -6,10 +6,11 @@ import (
 	"bufio"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"sync"
+	"syscall"
 	"testing"
 
 	"github.com/zclconf/go-cty/cty"
@@ -85,26 +86,81 @@ func TestStoreKeepsWhatTheFileWas(t *testing.T) {
 	}
 }
 
-func TestStoreLetsAReaderFinishButStopsAStaleWaiter(t *testing.T) {
+// Stock opens the file before it waits for the lock, and reads it afterwards.
+func TestStoreIsSeenByWhoeverOpenedTheFileBefore(t *testing.T) {
 	mgr, path := lockedState(t, samePath)
 	early, err := os.Open(path)
 	noError(t, err)
-	read := func() (*statefile.File, error) { return statefile.Read(io.NewSectionReader(early, 0, 1<<20)) }
+	defer early.Close()
 
 	noError(t, mgr.WriteState(stateSaying("second")))
-	if file, err := read(); err != nil || textOf(file.State) != "first" {
-		t.Errorf("a write disturbed a reader: %v", err)
-	}
 	noError(t, mgr.Unlock(mgr.lockID))
-	if _, err := read(); err == nil || errors.Is(err, statefile.ErrNoState) {
-		t.Errorf("the replaced file can be taken for the state: %v", err)
+	if file, err := statefile.Read(early); err != nil || textOf(file.State) != "second" {
+		t.Errorf("the file that was opened does not have the new state: %v", err)
 	}
-	noError(t, early.Close())
+}
+
+func TestStoreFollowsThePath(t *testing.T) {
+	for name, disturb := range map[string]func(path string) error{
+		"removed": os.Remove,
+		"replaced": func(path string) error {
+			return errors.Join(NewFilesystem(path+".other").WriteState(stateSaying("other")), os.Rename(path+".other", path))
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			mgr, path := lockedState(t, samePath)
+			noError(t, disturb(path))
+			noError(t, mgr.WriteState(stateSaying("second")))
+			noError(t, mgr.Unlock(mgr.lockID))
+			expectStored(t, path, "second", 2)
+		})
+	}
+}
+
+func TestStoreInADirectoryThatForbidsACopy(t *testing.T) {
+	dir := t.TempDir()
+	path := filepath.Join(dir, "terraform.tfstate")
+	noError(t, NewFilesystem(path).WriteState(stateSaying("first")))
+	noError(t, errors.Join(os.Chmod(path, 0o666), os.Chmod(dir, 0o555), os.Chmod(filepath.Dir(dir), 0o755)))
+	t.Cleanup(func() { noError(t, os.Chmod(dir, 0o755)) })
+	if os.Geteuid() == 0 {
+		// Permissions do not bind root.
+		const nobody = 65534
+		noError(t, syscall.Seteuid(nobody))
+		t.Cleanup(func() { noError(t, syscall.Seteuid(0)) })
+	}
+	noError(t, NewFilesystem(path).WriteState(stateSaying("second")))
+	expectStored(t, path, "second", 2)
+}
+
+// Under -lock=false nothing else keeps writers apart, and readers never lock.
+func TestConcurrentWritersAndReaders(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "terraform.tfstate")
+	contents := [][]byte{encodedState(t, "a", 10), encodedState(t, "b", 40000), encodedState(t, "c", 40000), encodedState(t, "d", 9000)}
+	noError(t, os.WriteFile(path, contents[0], 0o644))
+	var writers sync.WaitGroup
+	for _, content := range contents {
+		file := openState(t, path)
+		writers.Go(func() {
+			for range 25 {
+				if err := storeIn(file, content); err != nil {
+					t.Error(err)
+				}
+				if found, err := readUntorn(file); err != nil || !isOneOf(found, contents...) {
+					t.Errorf("a reader got %d bytes that nobody wrote, and the error %v", len(found), err)
+				}
+			}
+		})
+	}
+	writers.Wait()
+	if left := imageOf(t, path); !isOneOf(left.state, contents...) || left.recovery != nil {
+		t.Errorf("the writers left %s", left)
+	}
 }
 
 func TestStoreFailureLeavesTheOldState(t *testing.T) {
 	mgr, path := lockedState(t, samePath)
-	noError(t, os.MkdirAll(filepath.Join(filepath.Dir(path), ".terraform.tfstate.new", "in the way"), 0o755))
+	noError(t, os.MkdirAll(filepath.Join(filepath.Dir(path), ".terraform.tfstate.recovery", "in the way"), 0o755))
 	if err := mgr.WriteState(stateSaying("second")); err == nil {
 		t.Error("no error")
 	}
@@ -146,9 +202,16 @@ func TestStoreHoldsTheLockAcrossWrites(t *testing.T) {
 	for i := range 3 {
 		expectAnswer("refused")
 		noError(t, mgr.WriteSnapshot(stateSaying(fmt.Sprint("write ", i))))
+		noError(t, mgr.RefreshState())
 	}
+
+	// A configuration that reads the state file drops the lock, until the next write.
+	_, err := os.ReadFile(path)
+	noError(t, errors.Join(err, mgr.WriteSnapshot(stateSaying("last"))))
+	expectAnswer("refused")
+
 	noError(t, mgr.Unlock(mgr.lockID))
-	expectAnswer("write 2")
+	expectAnswer("last")
 	noError(t, errors.Join(requests.Close(), waiter.Wait()))
 }
 

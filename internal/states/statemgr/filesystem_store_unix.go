@@ -4,20 +4,27 @@ package statemgr
 
 import (
 	"errors"
+	"io/fs"
 	"os"
-	"syscall"
+
+	"golang.org/x/sys/unix"
 )
 
-// canReplace reports whether a rename would update the file under all its names.
-func canReplace(info os.FileInfo) bool {
-	return info.Mode().IsRegular() && info.Sys().(*syscall.Stat_t).Nlink <= 1
+// waitForTurn locks a recovery copy until it is closed. On a file system
+// without locks, writers do not take turns, as in stock.
+func waitForTurn(file *os.File) {
+	for errors.Is(unix.Flock(int(file.Fd()), unix.LOCK_EX), unix.EINTR) {
+	}
 }
 
-func isUnlinked(info os.FileInfo) bool { return info.Sys().(*syscall.Stat_t).Nlink == 0 }
+// removeAndClose removes a recovery copy while it is still locked, so that the
+// writer whose turn is next finds it gone.
+func removeAndClose(file *os.File) error {
+	defer file.Close()
+	return os.Remove(file.Name())
+}
 
-func isReadOnly(err error) bool { return errors.Is(err, syscall.EROFS) }
-
-func copyOwner(file *os.File, from os.FileInfo) error {
-	stat := from.Sys().(*syscall.Stat_t)
-	return file.Chown(int(stat.Uid), int(stat.Gid))
+// isForbidden reports whether an error means that we may not keep a recovery copy.
+func isForbidden(err error) bool {
+	return errors.Is(err, fs.ErrPermission) || errors.Is(err, unix.EROFS)
 }

@@ -2,15 +2,24 @@ package statemgr
 
 import (
 	"errors"
+	"io/fs"
 	"os"
+
+	"golang.org/x/sys/windows"
 )
 
-// canReplace is false because Windows refuses a rename over an open file, and
-// to close the file would give up the lock.
-func canReplace(os.FileInfo) bool { return false }
+// waitForTurn does nothing, so writers under -lock=false do not take turns, as
+// in stock. A lock on Windows would also keep readers from the recovery copy.
+func waitForTurn(*os.File) {}
 
-func isUnlinked(os.FileInfo) bool { return false }
+// removeAndClose closes a recovery copy first, since Windows removes no open file.
+func removeAndClose(file *os.File) error {
+	_ = file.Close()
+	return os.Remove(file.Name())
+}
 
-func isReadOnly(error) bool { return false }
-
-func copyOwner(*os.File, os.FileInfo) error { return errors.ErrUnsupported }
+// isForbidden reports whether an error means that we may not keep a recovery
+// copy. That includes an earlier copy that a virus scanner still has open.
+func isForbidden(err error) bool {
+	return errors.Is(err, fs.ErrPermission) || errors.Is(err, windows.ERROR_SHARING_VIOLATION)
+}
