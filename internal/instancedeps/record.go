@@ -2,6 +2,7 @@ package instancedeps
 
 import (
 	"encoding/json"
+	"regexp"
 	"slices"
 )
 
@@ -26,6 +27,16 @@ type Debt struct {
 	Rule  Rule   `json:"rule"`
 	Cause string `json:"cause"`
 }
+
+// SameRule reports whether two debts come from the same lifecycle argument and
+// from instances of the same resource block.
+func (d Debt) SameRule(other Debt) bool {
+	return d.Rule == other.Rule && instanceKeys.ReplaceAllString(d.Cause, "") == instanceKeys.ReplaceAllString(other.Cause, "")
+}
+
+// instanceKeys matches each key in an address as Terraform prints it. Debts are
+// compared for each pair of cause and dependent, which is too often to parse them.
+var instanceKeys = regexp.MustCompile(`\[(\d+|"([^"\\]|\\.)*")\]`)
 
 // DependsOn returns the nearest managed instances that the object was applied
 // on top of, as sorted Instance, Resource and Block addresses.

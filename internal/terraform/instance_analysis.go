@@ -185,7 +185,7 @@ func (e *moduleEnv) resource(addr addrs.Resource) *provenance.Value {
 	}
 	// Without planned changes, the value follows the state and not the keys.
 	if c = withoutAbsent(c, real); !real.IsKnown() || real.LengthInt() != len(c.Members) {
-		return provenance.Leaf(real, provenance.Union(provenance.Of(group, family), unstable))
+		return provenance.Leaf(real, provenance.Union(provenance.Of(group, family).As(instancedeps.Doubt), unstable))
 	}
 	return c.Value().As(real)
 }

@@ -90,12 +90,23 @@ func (r *applyRun) writeDebts(op *operation) {
 		node := r.table.Nodes[instancedeps.Addr{Kind: instancedeps.Instance, Name: replacement.Addr}]
 		debt := instancedeps.Debt{Rule: replacement.Rule, Cause: replacement.Cause}
 		r.editRecord(node.Instance, func(record *instancedeps.Record) *instancedeps.Record {
-			if slices.Contains(record.Owed(), debt) || len(record.Owed()) >= MaxCauses {
+			if !addsToDebts(debt, record.Owed()) {
 				return record
 			}
 			return record.WithOwed(append(slices.Clip(record.Owed()), debt))
 		})
 	}
+}
+
+// addsToDebts reports whether a debt is worth storing beside those already owed.
+// One debt is enough to replace an object, and the first MaxCauses are kept to
+// be shown. But a debt ends when its rule is removed from the configuration, so
+// each rule, and each block that has one, must keep a debt of its own.
+func addsToDebts(debt instancedeps.Debt, owed []instancedeps.Debt) bool {
+	if len(owed) < MaxCauses {
+		return !slices.Contains(owed, debt)
+	}
+	return !slices.ContainsFunc(owed, debt.SameRule)
 }
 
 // debtHook writes the debts of a replacement as soon as its destroy succeeds,

@@ -75,57 +75,6 @@ func refuseInstanceArguments(config *configs.Config) (diags tfdiags.Diagnostics)
 	return diags
 }
 
-// trigger is one entry of replace_triggered_by, for one instance.
-type trigger struct {
-	rng hcl.Range
-	// watched are the parts of instances whose change sets it off.
-	watched []provenance.Source
-	order   *provenance.Set
-	// indirect is set for an entry that names a variable, local or output.
-	indirect bool
-	diags    tfdiags.Diagnostics
-}
-
-func (e *moduleEnv) trigger(expr hcl.Expression, b *provenance.Bindings) trigger {
-	t := trigger{rng: expr.Range()}
-	resolved := e.resolveKeys(expr, b)
-	ref, diags := addrs.ParseRef(resolved.traversal)
-	if t.diags = diags; diags.HasErrors() {
-		return t
-	}
-	resource, isResource := referencedResource(ref)
-	if !isResource {
-		v := e.Expr(expr, b)
-		t.indirect, t.order, t.watched = true, v.All(), e.run.shared.Attributes(v.All())
-		if v.Real() == cty.NilVal {
-			t.diags = e.checkKey(resolved.traversal, "replace_triggered_by", t.rng)
-		}
-		return t
-	}
-
-	if e.config.Module.ResourceByAddr(resource) == nil {
-		t.diags = diags.Append(&hcl.Diagnostic{
-			Severity: hcl.DiagError,
-			Summary:  "Reference to undeclared resource",
-			Detail:   fmt.Sprintf("A resource %s has not been declared in %s", ref.Subject, moduleDisplayAddr(e.addr)),
-			Subject:  &t.rng,
-		})
-		return t
-	}
-	t.diags = e.checkKey(resolved.traversal, "replace_triggered_by", t.rng)
-	subject := e.Traversal(resolved.traversal[:len(resolved.traversal)-len(ref.Remaining)], nil).All()
-	t.order = provenance.Union(subject, resolved.chooser)
-	if !resolved.settled {
-		subject = subject.As(instancedeps.Doubt)
-	}
-	path, _ := traversalToPath(ref.Remaining)
-	for _, source := range e.run.shared.Attributes(subject) {
-		source.Path = path
-		t.watched = append(t.watched, source)
-	}
-	return t
-}
-
 // sourceOutcomes returns the outcome of each planned managed instance in a source.
 func (r *planRun) sourceOutcomes(source provenance.Source) []*outcome {
 	members := []instancedeps.Addr{source.On}
@@ -153,7 +102,8 @@ func (r *planRun) oblige(a *analysis, o *outcome) (diags tfdiags.Diagnostics) {
 		return nil
 	}
 	obj := r.inputObject(n.Addr, addrs.NotDeposed)
-	replaceable := obj != nil && obj.Status != states.ObjectTainted
+	replaceable := o.imports || (obj != nil && obj.Status != states.ObjectTainted)
+	record := obj.Applied(n.Addr, addrs.NotDeposed).Record
 	add := func(rule instancedeps.Rule, cause *outcome, role instancedeps.Role, rng hcl.Range) {
 		switch replacement := (instancedeps.Replacement{Addr: n.Addr.String(), Rule: rule, Cause: cause.node.Addr.String()}); {
 		case !replaceable || slices.Contains(o.replacements, replacement):
@@ -170,17 +120,21 @@ func (r *planRun) oblige(a *analysis, o *outcome) (diags tfdiags.Diagnostics) {
 		if o.standing.clear() {
 			diags = diags.Append(t.diags)
 		}
-		if t.indirect && len(t.watched) == 0 && !t.diags.HasErrors() {
+		if t.indirect && len(t.watched)+len(t.keyed) == 0 && !t.diags.HasErrors() {
 			diags = diags.Append(r.cascades.warnOnce(t.rng, "No resource behind this trigger",
 				"replace_triggered_by acts on planned changes to resources, and this value comes from none. To replace the object whenever the value changes, use replace_on_change."))
 		}
-		for _, source := range t.watched {
-			for _, cause := range r.sourceOutcomes(source) {
-				if changesAt(cause.change, source.Path) {
-					add(instancedeps.ReplaceTriggeredBy, cause, source.Role, t.rng)
+		watch := func(sources []provenance.Source, setsOff func(*plans.ResourceInstanceChange, cty.Path) bool) {
+			for _, source := range sources {
+				for _, cause := range r.sourceOutcomes(source) {
+					if setsOff(cause.change, source.Path) {
+						add(instancedeps.ReplaceTriggeredBy, cause, source.Role, t.rng)
+					}
 				}
 			}
 		}
+		watch(t.keyed, losesKeyAt)
+		watch(t.watched, changesAt)
 	}
 
 	if r.cascades.anyDependents && replaceable {
@@ -188,7 +142,7 @@ func (r *planRun) oblige(a *analysis, o *outcome) (diags tfdiags.Diagnostics) {
 		slices.SortStableFunc(sources, func(a, b provenance.Source) int { return int(a.Role) - int(b.Role) })
 		for _, source := range sources {
 			for _, cause := range r.sourceOutcomes(source) {
-				if rule := r.dependentsRule(cause.node.Addr.ConfigResource(), n.Addr.ConfigResource()); rule != nil && r.renewed(cause, obj) {
+				if rule := r.dependentsRule(cause.node.Addr.ConfigResource(), n.Addr.ConfigResource()); rule != nil && r.renewed(cause, record) {
 					add(instancedeps.ReplaceDependents, cause, source.Role, rule.Range)
 				}
 			}
@@ -196,28 +150,11 @@ func (r *planRun) oblige(a *analysis, o *outcome) (diags tfdiags.Diagnostics) {
 	}
 
 	if replaceable {
-		for _, debt := range r.liveDebts(n, obj.Record) {
+		for _, debt := range r.liveDebts(n, record) {
 			o.replacements = append(o.replacements, instancedeps.Replacement{Addr: n.Addr.String(), Rule: debt.Rule, Cause: debt.Cause, Owed: true})
 		}
 	}
 	return diags
-}
-
-// changesAt reports whether an update or replacement changes a part of an
-// object. Any change to the object counts if the path is empty.
-func changesAt(change *plans.ResourceInstanceChange, path cty.Path) bool {
-	if change.Action != plans.Update && !change.Action.IsReplace() {
-		return false
-	}
-	if len(path) == 0 {
-		return true
-	}
-	before, beforeDiags := hcl.ApplyPath(change.Before, path, nil)
-	after, afterDiags := hcl.ApplyPath(change.After, path, nil)
-	if beforeDiags.HasErrors() || afterDiags.HasErrors() {
-		return beforeDiags.HasErrors() != afterDiags.HasErrors() && (afterDiags.HasErrors() || after.IsKnown())
-	}
-	return !before.RawEquals(after)
 }
 
 // dependentsRule returns a block's replace_dependents, if it names the dependent.
@@ -232,11 +169,11 @@ func (r *planRun) dependentsRule(block, dependent addrs.ConfigResource) *configs
 
 // renewed reports whether an instance is replaced, or created again after the
 // object that its dependent was built on has vanished.
-func (r *planRun) renewed(cause *outcome, dependent *states.ResourceInstanceObjectSrc) bool {
+func (r *planRun) renewed(cause *outcome, dependent *instancedeps.Record) bool {
 	if cause.change.Action != plans.Create {
 		return cause.change.Action.IsReplace()
 	}
-	entries, _ := dependent.Record.DependsOn()
+	entries, _ := dependent.DependsOn()
 	return r.inputObject(cause.node.Addr, addrs.NotDeposed) != nil || slices.Contains(entries, instancedeps.InstanceAddr(cause.node.Addr))
 }
 
@@ -277,12 +214,14 @@ func watchedValue(ctx EvalContext, n *NodeAbstractResourceInstance) (cty.Value, 
 func (r *planRun) compareDigest(ctx *BuiltinEvalContext, o *outcome) tfdiags.Diagnostics {
 	val, diags := watchedValue(ctx, o.node)
 	obj := r.inputObject(o.node.Addr, addrs.NotDeposed)
-	if val == cty.NilVal || diags.HasErrors() || obj == nil || obj.Status == states.ObjectTainted {
-		return diags
-	}
-	if digest := obj.Record.Digest(); digest == "" {
+	switch {
+	case val == cty.NilVal || diags.HasErrors():
+	case obj == nil:
+		o.adopts = o.imports // a create stores the digest itself
+	case obj.Status == states.ObjectTainted:
+	case obj.Record.Digest() == "":
 		o.adopts = true
-	} else if !val.IsWhollyKnown() || instancedeps.Digest(val, digest) != digest {
+	case !val.IsWhollyKnown() || instancedeps.Digest(val, obj.Record.Digest()) != obj.Record.Digest():
 		o.replacements = append(o.replacements, instancedeps.Replacement{Addr: o.node.Addr.String(), Rule: instancedeps.ReplaceOnChange})
 	}
 	return diags
@@ -311,6 +250,8 @@ func (r *planRun) finishCascades(changes *plans.Changes) (diags tfdiags.Diagnost
 		for _, replacement := range o.replacements {
 			newDebt := replacement.Cause != "" && !replacement.Owed && !r.table.Holds(instancedeps.Addr{Kind: instancedeps.Instance, Name: replacement.Cause})
 			switch {
+			case held && o.imports:
+				// The import is left out, so there is no object to owe anything.
 			case held && newDebt && o.node.Config.Managed.PreventDestroy:
 				// The debt could never be paid, and would block every later plan.
 				diags = diags.AppendWithoutDuplicates(o.node.checkPreventDestroy(&plans.ResourceInstanceChange{Change: plans.Change{Action: plans.DeleteThenCreate}})...)

@@ -40,6 +40,8 @@ type outcome struct {
 
 	replacements []instancedeps.Replacement
 	adopts       bool
+	// imports is set if an import block brings the instance's object into the state.
+	imports bool
 }
 
 // changes reports whether the instance's value in the state is, or may be, out of date.
@@ -93,7 +95,7 @@ func mergeCauses(causes, more []string) []string {
 
 func (r *planRun) planInstance(ctx *BuiltinEvalContext, n *NodePlannableResourceInstance) tfdiags.Diagnostics {
 	addr, block := instancedeps.InstanceAddr(n.Addr), r.block(n.Addr.ConfigResource())
-	o := &outcome{node: n.NodeAbstractResourceInstance}
+	o := &outcome{node: n.NodeAbstractResourceInstance, imports: n.importTarget != cty.NilVal}
 	var diags tfdiags.Diagnostics
 	var hold bool
 	r.locked(func() {

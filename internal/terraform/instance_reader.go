@@ -139,7 +139,8 @@ func (d *gatedData) GetResource(addr addrs.Resource, rng tfdiags.SourceRange) (c
 		if unexpanded {
 			return cty.DynamicVal, nil
 		}
-		return d.evaluationStateData.GetResource(addr, rng)
+		val, diags := d.evaluationStateData.GetResource(addr, rng)
+		return d.withoutRemovedKeys(abs, val), diags
 	}
 	if self, ok := d.self.(addrs.ResourceInstance); ok && self.Resource.Equal(addr) {
 		if val, ok := d.ownResource(self.Absolute(d.ModulePath), whole); ok {

@@ -36,7 +36,7 @@ func (a *Analyzer) call(e *hclsyntax.FunctionCallExpr, b *Bindings) *Value {
 		if !ok {
 			return giveUp(instancedeps.ByUnknown)
 		}
-		c.args, outline = written[:len(written)-1:len(written)-1], last.Outline().As(instancedeps.Order)
+		c.args, outline = written[:len(written)-1:len(written)-1], last.Outline().asKeys()
 		for _, element := range elements {
 			c.args = append(c.args, element.Value)
 		}
@@ -110,7 +110,7 @@ func try(args []*Value, compute func() cty.Value, cause instancedeps.Hop) *Value
 		real, unstable := arg.Real(), arg.All().IsUnstable()
 		switch {
 		case real == cty.NilVal && !unstable:
-			tried = Union(tried, arg.All().As(instancedeps.Order))
+			tried = Union(tried, arg.All().asKeys())
 		case unstable || (arg.fragile && !real.IsWhollyKnown()):
 			rest := opaque(cause, args[i+1:], nil).All()
 			if rest != nil {

@@ -131,7 +131,7 @@ func (v *Value) anyElement(rng hcl.Range) *Value {
 // itself. A leaf's elements speak for it, as long as there are any.
 func (v *Value) extra(elements []element) *Set {
 	if len(elements) > 0 && !v.tree.core().collection {
-		return v.Outline().As(instancedeps.Order)
+		return v.Outline().asKeys()
 	}
 	return v.Outline()
 }

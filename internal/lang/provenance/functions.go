@@ -114,7 +114,7 @@ func (c *call) lookup() *Value {
 	}
 	found := c.args[0].index(Leaf(key, c.args[1].All()), noRange)
 	if found.Real() == cty.NilVal && len(c.args) > 2 {
-		found = c.args[2].With(found.All().As(instancedeps.Order))
+		found = c.args[2].With(found.All().asKeys())
 	}
 	return c.picked(found)
 }

@@ -34,6 +34,8 @@ type Set struct {
 	hop  *instancedeps.Hop
 	// exact is the set that this one abbreviates.
 	exact *Set
+	// keys is set by asKeys.
+	keys bool
 
 	// sole is the one instance that supplies a value, unless there are many.
 	sole instancedeps.Addr
