@@ -20,11 +20,11 @@ import (
 	"github.com/hashicorp/terraform/internal/states/statefile"
 )
 
-// encodedState returns a state with an output of so many letters. The start of
-// one such state and the end of another of the same size are valid JSON.
-func encodedState(t *testing.T, letter string, size int) []byte {
+// encodedState returns a state whose output repeats the text. The start of one
+// such state and the end of another of the same size are valid JSON together.
+func encodedState(t *testing.T, text string, count int) []byte {
 	var content bytes.Buffer
-	noError(t, statefile.Write(statefile.New(stateSaying(strings.Repeat(letter, size)), "lineage", 1), &content))
+	noError(t, statefile.Write(statefile.New(stateSaying(strings.Repeat(text, count)), "lineage", 1), &content))
 	return content.Bytes()
 }
 

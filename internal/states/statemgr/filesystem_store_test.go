@@ -48,7 +48,9 @@ func expectStored(t *testing.T, path, text string, serial uint64) {
 func lockedState(t *testing.T, prepare func(path string) string) (mgr *Filesystem, original string) {
 	t.Helper()
 	original = filepath.Join(t.TempDir(), "terraform.tfstate")
-	noError(t, NewFilesystem(original).WriteState(stateSaying("first")))
+	// A second manager would leave the file open, and drop our lock whenever the
+	// garbage collector closed it.
+	noError(t, os.WriteFile(original, encodedState(t, "first", 1), 0o644))
 	mgr = NewFilesystem(prepare(original))
 	mgr.SetBackupPath(original + ".backup")
 	_, err := mgr.Lock(NewLockInfo())
@@ -131,6 +133,32 @@ func TestStoreInADirectoryThatForbidsACopy(t *testing.T) {
 	}
 	noError(t, NewFilesystem(path).WriteState(stateSaying("second")))
 	expectStored(t, path, "second", 2)
+}
+
+// overtakenFile is a file that is rewritten halfway through the first read of it.
+type overtakenFile struct {
+	*os.File
+	rewrite func()
+}
+
+func (f overtakenFile) ReadAt(p []byte, offset int64) (int, error) {
+	half := len(p) / 2
+	n, err := f.File.ReadAt(p[:half], offset)
+	if err != nil {
+		return n, err
+	}
+	f.rewrite()
+	n, err = f.File.ReadAt(p[half:], offset+int64(half))
+	return half + n, err
+}
+
+func TestAReaderThatAWriteOvertakesGetsNoMix(t *testing.T) {
+	content := encodedState(t, "n", 2*pageSize)
+	file := diskImage{state: encodedState(t, "o", 2*pageSize)}.open(t)
+	read, err := readUntorn(overtakenFile{file, sync.OnceFunc(func() { noError(t, storeIn(file, content)) })})
+	if err != nil || !isOneOf(read, content) {
+		t.Errorf("the reader did not get the new state: %v", err)
+	}
 }
 
 // Under -lock=false nothing else keeps writers apart, and readers never lock.
