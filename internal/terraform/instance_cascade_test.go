@@ -58,9 +58,9 @@ func TestInstanceCascades(t *testing.T) {
 			"owed after -target": {
 				start, {set: "rev = 2", target: `t.disk["x"]`, did: "-disk[x] +disk[x]"}, {refreshOnly: true}, {target: `t.server["y"]`, did: nothing}, paid, settled,
 			},
-			"owed after -exclude": {start, {set: "rev = 2", exclude: `t.server["x"]`, did: "-disk[x] +disk[x]", check: func(e *estate) {
-				e.expect("calls", fmt.Sprint(slices.Contains(e.planCalls, "?server[x]")), "false")
-			}}, paid, settled},
+			"held back by -exclude": {start, {
+				set: "rev = 2", exclude: `t.server["x"]`, did: nothing, held: "disk[x]", uncalled: "server[x] mount[x]", warning: `t.disk["x"] is used by t.server["x"]`,
+			}, {planned: "-+disk[x] -+server[x] -+mount[x]"}, settled},
 			"owed link by link": {
 				start, {set: "rev = 2", target: `t.disk["x"]`}, {target: `t.server["x"]`, did: "!drain-x -server[x] +server[x]"}, {did: "-mount[x] +mount[x]"}, settled,
 			},
@@ -95,7 +95,7 @@ func TestInstanceCascades(t *testing.T) {
 				{config: cascadeConfig(disk, server+"; prevent_destroy = true", mount)},
 				{set: "rev = 2", planError: "Instance cannot be destroyed"},
 				{target: `t.disk["x"]`, planError: "Instance cannot be destroyed"},
-				{exclude: "t.server", planError: "Instance cannot be destroyed"},
+				{exclude: "t.server", planned: nothing},
 			},
 			"owed after a kill": {creatingFirst, {set: "rev = 2", serial: true, check: resumeFromEverySnapshot}},
 		}.run)

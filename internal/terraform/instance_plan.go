@@ -228,10 +228,12 @@ func (r *planRun) execute(shared *BuiltinEvalContext, v GraphNodeExecutable) tfd
 		n.Dependencies = nil // or stock would null it on account of any deferral
 	}
 	diags := r.run(ctx, v)
-	if !diags.HasErrors() {
-		r.locked(func() { diags = diags.Append(r.analyseVertex(v)) })
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if diags.HasErrors() {
+		return r.excuse(ctx, v, diags)
 	}
-	return diags
+	return diags.Append(r.analyseVertex(v))
 }
 
 // analyseVertex puts into the table whatever, besides instances and providers,

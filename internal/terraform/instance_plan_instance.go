@@ -6,15 +6,10 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/hashicorp/terraform/internal/addrs"
-	"github.com/hashicorp/terraform/internal/configs/configschema"
 	"github.com/hashicorp/terraform/internal/instancedeps"
-	"github.com/hashicorp/terraform/internal/lang/ephemeral"
-	"github.com/hashicorp/terraform/internal/lang/marks"
 	"github.com/hashicorp/terraform/internal/lang/provenance"
 	"github.com/hashicorp/terraform/internal/plans"
-	"github.com/hashicorp/terraform/internal/plans/objchange"
 	"github.com/hashicorp/terraform/internal/providers"
-	ephemeralresources "github.com/hashicorp/terraform/internal/resources/ephemeral"
 	"github.com/hashicorp/terraform/internal/states"
 	"github.com/hashicorp/terraform/internal/tfdiags"
 )
@@ -29,6 +24,9 @@ type outcome struct {
 	// value is what the instance's siblings and dependents read.
 	value    cty.Value
 	standing standing
+	// asStored is set for an excluded instance that has no change pending, as far
+	// as can be told without its provider. Its value is then the one in the state.
+	asStored bool
 
 	deferral       *instancedeps.Deferral
 	deferredChange *plans.DeferredResourceInstanceChange
@@ -46,7 +44,7 @@ type outcome struct {
 
 // changes reports whether the instance's value in the state is, or may be, out of date.
 func (o *outcome) changes() bool {
-	return !o.standing.clear() || (o.change != nil && (o.change.Action != plans.NoOp || o.change.Importing != nil))
+	return (!o.standing.clear() && !o.asStored) || (o.change != nil && (o.change.Action != plans.NoOp || o.change.Importing != nil))
 }
 
 // standing is what keeps a node from being planned: in itself or upstream.
@@ -177,83 +175,11 @@ func (r *planRun) publish(addr instancedeps.Addr, o *outcome, diags tfdiags.Diag
 	return nil
 }
 
-// standIn gives an instance that was not planned a value for its siblings to
-// see: its configuration, with all that the provider computes unknown. Its value
-// in the state would not do, since picking by position or filter must give what
-// a later, full plan gives.
-func (r *planRun) standIn(ctx *BuiltinEvalContext, block *plannedBlock, o *outcome) {
-	n := o.node
-	if n.Schema == nil || n.Config == nil || !r.tolerant() {
-		return
-	}
-	if n.Addr.Resource.Resource.Mode == addrs.EphemeralResourceMode {
-		registerUnopened(ctx, n)
-		return
-	}
-	schema := n.Schema.Body
-	o.value = cty.UnknownVal(schema.ImpliedType())
-	prior, decoded := decodeObject(ctx.Evaluator, n.Addr, r.inputObject(n.Addr, addrs.NotDeposed))
-	if config, ok := evaluateArguments(ctx, n); ok {
-		unmarked, paths := config.UnmarkDeepWithPaths()
-		planned := objchange.PlannedDataResourceObject(schema, unmarked)
-		o.value = marks.MarkPaths(planned.MarkWithPaths(marks.RemoveAll(paths, marks.Ephemeral)), marks.Sensitive, schema.SensitivePaths(planned, nil))
-		o.value = ephemeral.StripWriteOnlyAttributes(o.value, schema)
-		if was, _ := prior.UnmarkDeep(); decoded && o.standing.excluded && matchesConfig(schema, was, unmarked) {
-			r.prove(ctx, block, o, prior)
-		}
-	}
-	if decoded && !r.plansChanges() {
-		o.value = prior
-	}
-	writeStandIn(ctx, n, o.value)
-	if o.deferredChange != nil {
-		o.deferredChange.Change = standInChange(n, prior, o.value)
-	}
-}
-
-// matchesConfig is the proof of a no-op that takes no provider call.
-func matchesConfig(schema *configschema.Block, object, config cty.Value) bool {
-	return objchange.ProposedNew(schema, object, ephemeral.StripWriteOnlyAttributes(config, schema)).RawEquals(object)
-}
-
 func (r *planRun) inputObject(addr addrs.AbsResourceInstance, key addrs.DeposedKey) *states.ResourceInstanceObjectSrc {
 	if instance := r.input.ResourceInstance(addr); instance != nil {
 		return instance.Object(key)
 	}
 	return nil
-}
-
-func evaluateArguments(ctx *BuiltinEvalContext, n *NodeAbstractResourceInstance) (cty.Value, bool) {
-	data, ok := repetitionData(ctx, n.Config.ForEach, n.Addr.Resource.Key)
-	if !ok {
-		return cty.NilVal, false
-	}
-	val, _, diags := ctx.EvaluateBlock(n.Config.Config, n.Schema.Body, nil, data)
-	return val, !diags.HasErrors()
-}
-
-// writeStandIn puts a value where evaluation finds it. The plan's working state
-// is thrown away, and an encoded object keeps its value, unknowns and all.
-func writeStandIn(ctx *BuiltinEvalContext, n *NodeAbstractResourceInstance, val cty.Value) {
-	if n.Schema == nil || val == cty.NilVal || n.Addr.Resource.Resource.Mode == addrs.EphemeralResourceMode {
-		return
-	}
-	obj := &states.ResourceInstanceObject{Value: val, Status: states.ObjectReady}
-	src, err := obj.Encode(*n.Schema)
-	if err != nil {
-		src = &states.ResourceInstanceObjectSrc{Status: states.ObjectPlanned} // reads as unknown
-	}
-	ctx.State().SetResourceInstanceCurrent(n.Addr, src, n.ResolvedProvider)
-}
-
-// registerUnopened makes an ephemeral instance read as unknown, where it would
-// otherwise have "expired".
-func registerUnopened(ctx *BuiltinEvalContext, n *NodeAbstractResourceInstance) {
-	if val, _ := ctx.EphemeralResources().InstanceValue(n.Addr); !val.IsKnown() {
-		ctx.EphemeralResources().RegisterInstance(ctx.StopCtx(), n.Addr, ephemeralresources.ResourceInstanceRegistration{
-			Value: cty.DynamicVal.Mark(marks.Ephemeral), ConfigBody: n.Config.Config,
-		})
-	}
 }
 
 // planRemoved plans the delete of an orphan or of a deposed object.

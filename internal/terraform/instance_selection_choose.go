@@ -16,7 +16,11 @@ type choice struct {
 	// instances has those of the table and of the state.
 	instances map[instancedeps.Addr]addrs.AbsResourceInstance
 
-	excluded instancedeps.Reached
+	// excluded has the nodes that an exclusion leaves out, and used the objects that
+	// theirs still use. inUse has the instances that are excluded only because the
+	// plan would replace such an object.
+	excluded, used instancedeps.Reached
+	inUse          map[instancedeps.Addr]bool
 	// taken is nil without targets. Its reasons are in added, and are NeededBy
 	// for what is not there.
 	taken instancedeps.Reached
@@ -65,18 +69,57 @@ func (r *planRun) choose(history *instancedeps.History, changes *plans.Changes) 
 			excluded = append(excluded, addr)
 		}
 	}
-	c.excluded = instancedeps.Closure(func(addr instancedeps.Addr) []instancedeps.Addr {
-		if r.opts.PreDestroyRefresh {
-			return nil
-		}
-		return c.graph.Dependents(addr)
-	}, excluded...)
-
+	r.exclude(c, excluded)
 	if r.selection.targeted() {
 		r.takeTargets(c)
 	}
 	r.spareDeletes(c, changes)
 	return c
+}
+
+// exclude leaves out the given nodes and their downstream. A replacement deletes
+// an object, so where an excluded one still uses that object, the instance is
+// excluded as well, with its own downstream.
+func (r *planRun) exclude(c *choice, nodes []instancedeps.Addr) {
+	c.excluded, c.used, c.inUse = instancedeps.Reached{}, instancedeps.Reached{}, map[instancedeps.Addr]bool{}
+	downstream := c.graph.Dependents
+	if r.opts.PreDestroyRefresh {
+		downstream = func(instancedeps.Addr) []instancedeps.Addr { return nil }
+	}
+	var users []instancedeps.Addr
+	for addr, o := range r.outcomes {
+		if o.standing.excluded {
+			users = append(users, addr) // deposed objects too
+		}
+	}
+	// Of a block that no target needs, only the records say what is excluded.
+	for addr, instance := range c.history.Instances {
+		if r.selection.heldObjects.Has(addr) && !r.selection.walked.has(instance.ConfigResource()) {
+			users = append(users, addr)
+		}
+	}
+	builtOn := instancedeps.Reached{}
+	for len(nodes)+len(users) > 0 {
+		users = append(users, c.excluded.Extend(downstream, nodes...)...)
+		// A removed object that was built on an excluded one stays as well.
+		for _, addr := range builtOn.Extend(r.removedDependents(c), users...) {
+			if addr.Kind == instancedeps.Object {
+				users = append(users, addr)
+			}
+		}
+		reached := c.used.Extend(c.history.Uses, users...)
+		nodes, users = nil, nil
+		for _, object := range reached {
+			applied, isObject := c.history.Objects[object]
+			if !isObject || applied.Deposed != addrs.NotDeposed {
+				continue
+			}
+			instance := instancedeps.InstanceAddr(applied.Addr)
+			if o := r.outcomes[instance]; o != nil && o.change != nil && o.change.Action.IsReplace() && !c.excluded.Has(instance) {
+				nodes, c.inUse[instance] = append(nodes, instance), true
+			}
+		}
+	}
 }
 
 func (r *planRun) takeTargets(c *choice) {
@@ -163,27 +206,17 @@ func (r *planRun) removedDependents(c *choice) instancedeps.Step {
 // spareDeletes holds the deletes that run against an exclusion or a deferral:
 // of what such an object still uses, and of what was built on an excluded one.
 func (r *planRun) spareDeletes(c *choice, changes *plans.Changes) {
-	var excluded, deferred []instancedeps.Addr
+	var deferred []instancedeps.Addr
 	for addr, o := range r.outcomes {
-		switch {
-		case o.standing.excluded || c.excluded.Has(addr):
-			excluded = append(excluded, addr)
-		case len(o.standing.deferredBy) > 0 && c.selected(instancedeps.InstanceAddr(o.node.Addr)):
+		if len(o.standing.deferredBy) > 0 && !o.standing.excluded && c.selected(instancedeps.InstanceAddr(o.node.Addr)) {
 			deferred = append(deferred, addr)
 		}
 	}
-	used := instancedeps.Reached{}
-	for addr := range instancedeps.Closure(r.removedDependents(c), excluded...) {
-		if addr.Kind == instancedeps.Object {
-			excluded = append(excluded, addr)
-		}
-	}
-	used.Extend(c.history.Uses, excluded...)
 	waiting := instancedeps.Closure(c.history.Uses, deferred...)
 
 	for _, change := range changes.Resources {
 		object, instance := instancedeps.ObjectAddr(change.Addr, change.DeposedKey), instancedeps.InstanceAddr(change.Addr)
-		if change.Action != plans.Delete || (!used.Has(object) && !waiting.Has(object)) {
+		if change.Action != plans.Delete || (!c.used.Has(object) && !waiting.Has(object)) {
 			continue
 		}
 		c.spared[object] = true
@@ -191,7 +224,7 @@ func (r *planRun) spareDeletes(c *choice, changes *plans.Changes) {
 		if o == nil {
 			o = r.outcomes[instance]
 		}
-		if !used.Has(object) && o != nil {
+		if !c.used.Has(object) && o != nil {
 			o.deferral = &instancedeps.Deferral{Addr: instance.Name, Because: []string{origin(waiting, instance).Name}}
 			o.deferredChange = &plans.DeferredResourceInstanceChange{DeferredReason: providers.DeferredReasonDeferredPrereq, Change: change}
 		}

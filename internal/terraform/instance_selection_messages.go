@@ -48,13 +48,18 @@ func refuseExcludedMoves(lines []string) tfdiags.Diagnostics {
 // explain says what the selection added, missed and blocked.
 func (r *planRun) explain(c *choice, failed bool) (diags tfdiags.Diagnostics) {
 	s := r.selection
-	var blocked, moved []string
+	var blocked, moved, inUse []string
 	for addr, instance := range c.instances {
 		o, targeted := r.outcomes[addr], s.targets(instance)
 		if c.excluded.Has(addr) && r.moves.AddrMoved(instance) {
 			moved = append(moved, addr.Name)
 		}
 		switch {
+		case c.inUse[addr]:
+			// Under targets, those that it holds back are named in its place.
+			if !s.targeted() || targeted {
+				inUse = append(inUse, addr.Name+" is used by "+origin(c.used, instancedeps.ObjectAddr(instance, addrs.NotDeposed)).Name)
+			}
 		case targeted && c.excluded.Has(addr) && !s.names(instance):
 			blocked = append(blocked, addr.Name+" depends on "+r.excludedBehind(c, addr).Name)
 		case targeted && (s.namesLiterally(instance) && s.names(instance)):
@@ -79,6 +84,8 @@ func (r *planRun) explain(c *choice, failed bool) (diags tfdiags.Diagnostics) {
 	diags = diags.Append(s.reportUnmatched("-target", tfdiags.Warning, s.Targets, c.instances))
 	diags = diags.Append(s.reportUnmatched("-exclude", tfdiags.Warning, s.Excludes, c.instances))
 	diags = diags.Append(warnOfBlockedTargets(blocked))
+	diags = diags.Append(listing(tfdiags.Warning, "Replacements held back by -exclude",
+		"Replacing these instances would destroy an object that an excluded one still uses. The plan leaves them out, with all that depends on them:", inUse))
 	if r.opts.Mode == plans.NormalMode && len(c.taken) > 0 {
 		diags = diags.Append(listing(tfdiags.Warning, "Related resources are not in this plan",
 			"Nothing that is targeted refers to these resources, but they attach to something that is, and are not in the state. If the targets need them to work, add -target-related:", s.looksRelated))
@@ -111,7 +118,7 @@ func (r *planRun) excludedBehind(c *choice, addr instancedeps.Addr) instancedeps
 		i := slices.IndexFunc(dependencies, func(a instancedeps.Addr) bool {
 			return (c.excluded.Has(a) || r.selection.heldObjects.Has(a)) && !seen[a]
 		})
-		if instance, ok := c.instances[addr]; i < 0 || (ok && r.selection.names(instance)) {
+		if instance, ok := c.instances[addr]; i < 0 || c.inUse[addr] || (ok && r.selection.names(instance)) {
 			break
 		}
 		addr = dependencies[i]
