@@ -17,8 +17,9 @@ import (
 // applyRun is the gate of an apply walk. Stock's graph gives order, and the
 // table and the records say whom a failure concerns.
 //
-// The gate denies by default. The error of a vertex that it knows nothing about
-// blocks all of that vertex's descendants, as in stock.
+// The gate denies by default. A vertex of a type that [isUnderstood] does not list
+// behaves as in stock, and an error that the table cannot place blocks all of its
+// vertex's descendants.
 //
 // Nil is stock's walk: the methods that upstream's code calls accept it.
 type applyRun struct {
@@ -36,14 +37,15 @@ type applyRun struct {
 	debts map[string][]instancedeps.Replacement
 	early bool
 
+	// trials caches trialOf.
+	trials memo[trialKey, trial]
+
 	// mu guards all below.
 	mu       sync.Mutex
 	diags    tfdiags.Diagnostics
 	trouble  *trouble
 	progress *progress
 	entries  instancedeps.Entries
-	// operands caches operandsOf.
-	operands map[operandsKey][]hcl.Expression
 	// outputsDone has the root outputs that were brought up to date.
 	outputsDone map[instancedeps.Addr]bool
 	// saveFailed is set once the state could not be saved after an operation.
@@ -95,7 +97,6 @@ func beginApply(plan *plans.Plan, config *configs.Config, g *Graph, changes *pla
 		gateBase: gateBase{config: config, input: plan.PriorState},
 		plan:     plan, table: plan.InstanceDeps, opts: opts.Instances,
 		debts:       map[string][]instancedeps.Replacement{},
-		operands:    map[operandsKey][]hcl.Expression{},
 		outputsDone: map[instancedeps.Addr]bool{},
 		// A test's overrides decide which modules expand, which only the real vertices see.
 		early: plan.InstanceDeps.Mode == instancedeps.PerInstance && plan.Overrides.Empty(),
@@ -143,11 +144,12 @@ func (r *applyRun) walk(g *Graph, visit dag.WalkFunc) tfdiags.Diagnostics {
 // Eager implements [dag.Gate].
 func (r *applyRun) Eager(v dag.Vertex) bool {
 	op := r.operations[v]
-	return op != nil && r.early && op.mayStartEarly(r.table)
+	return op != nil && r.early && r.mayStartEarly(op)
 }
 
-// Fence implements [dag.Gate]. Nothing overtakes a destroy that stock puts first.
-func (r *applyRun) Fence(v dag.Vertex) bool { return isDestroyer(v) }
+// Fence implements [dag.Gate]. Nothing overtakes a destroy that stock puts first,
+// or a vertex of an unknown type.
+func (r *applyRun) Fence(v dag.Vertex) bool { return isDestroyer(v) || !isUnderstood(v) }
 
 // Visit implements [dag.Gate].
 func (r *applyRun) Visit(v dag.Vertex, turn *dag.Turn) (blocks []string) {
@@ -156,6 +158,12 @@ func (r *applyRun) Visit(v dag.Vertex, turn *dag.Turn) (blocks []string) {
 		op.turn = turn
 	} else if causes := turn.Blocked(); len(causes) > 0 && !isCloser(v) {
 		return nil
+	}
+	if !isUnderstood(v) {
+		if causes := r.failuresAbove(v); len(causes) > 0 {
+			r.locked(func() { r.trouble.unexplained = true })
+			return causes
+		}
 	}
 	diags := r.visit(v)
 

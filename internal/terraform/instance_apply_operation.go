@@ -1,16 +1,11 @@
 package terraform
 
 import (
-	"slices"
-
-	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/hashicorp/terraform/internal/addrs"
-	"github.com/hashicorp/terraform/internal/configs"
 	"github.com/hashicorp/terraform/internal/dag"
 	"github.com/hashicorp/terraform/internal/instancedeps"
-	"github.com/hashicorp/terraform/internal/lang/provenance"
 	"github.com/hashicorp/terraform/internal/plans"
 	"github.com/hashicorp/terraform/internal/tfdiags"
 )
@@ -57,7 +52,7 @@ func findOperations(g *Graph, changes *plans.Changes) map[dag.Vertex]*operation 
 	for _, v := range g.Vertices() {
 		n, isInstance := v.(GraphNodeResourceInstance)
 		executable, isExecutable := v.(GraphNodeExecutable)
-		if !isInstance || !isExecutable {
+		if !isInstance || !isExecutable || !isUnderstood(v) {
 			continue
 		}
 		op := &operation{vertex: executable, addr: n.ResourceInstanceAddr()}
@@ -73,10 +68,6 @@ func findOperations(g *Graph, changes *plans.Changes) map[dag.Vertex]*operation 
 		operations[v] = op
 	}
 	return operations
-}
-
-func (op *operation) mayStartEarly(table *instancedeps.Table) bool {
-	return op.creator != nil && op.creator.Config != nil && op.creator.Config.Container == nil && table.Nodes[op.instance] != nil
 }
 
 // operate runs an operation or skips it. It decides before the vertex executes,
@@ -177,70 +168,4 @@ func (r *applyRun) conclude(op *operation, result result, diags tfdiags.Diagnost
 	if op.creator != nil {
 		r.progress.finish(op.instance)
 	}
-}
-
-// canStart reports whether all that an instance will evaluate is known. An
-// error counts as unknown if strict, and is otherwise for the vertex to report.
-// block is the instance's configuration as its siblings have it too.
-func (r *applyRun) canStart(ctx *BuiltinEvalContext, n *NodeAbstractResourceInstance, strict bool, block *configs.Resource, action plans.Action) bool {
-	data, ok := repetitionData(ctx, n.Config.ForEach, n.Addr.Resource.Key)
-	if !ok || n.Schema == nil {
-		return n.Schema == nil
-	}
-	known := func(val cty.Value, diags tfdiags.Diagnostics) bool {
-		if diags.HasErrors() {
-			return !strict
-		}
-		return val.IsWhollyKnown()
-	}
-	if action != plans.NoOp {
-		if val, _, diags := ctx.EvaluateBlock(n.Config.Config, n.Schema.Body, nil, data); !known(val, diags) {
-			return false
-		}
-	}
-	var exprs []hcl.Expression
-	r.locked(func() {
-		key := operandsKey{block, action == plans.Create || action.IsReplace()}
-		if _, ok := r.operands[key]; !ok {
-			r.operands[key] = operandsOf(n, key.provisioned)
-		}
-		exprs = r.operands[key]
-	})
-	scope := ctx.EvaluationScope(nil, nil, data)
-	return !slices.ContainsFunc(exprs, func(expr hcl.Expression) bool { return !known(scope.EvalExpr(expr, cty.DynamicPseudoType)) })
-}
-
-type operandsKey struct {
-	block       *configs.Resource
-	provisioned bool
-}
-
-// operandsOf lists what a block evaluates beside its arguments, less the parts
-// that read the instance itself, which is not there yet.
-func operandsOf(n *NodeAbstractResourceInstance, provisioned bool) []hcl.Expression {
-	var exprs []hcl.Expression
-	for _, rule := range slices.Concat(n.Config.Preconditions, n.Config.Postconditions) {
-		exprs = append(exprs, rule.Condition)
-	}
-	if managed := n.Config.Managed; managed != nil && managed.ReplaceOnChange != nil {
-		exprs = append(exprs, managed.ReplaceOnChange)
-	}
-	if provisioned {
-		for _, body := range createTimeBodies(&n.NodeAbstractResource) {
-			exprs = append(exprs, body.Expressions()...)
-		}
-	}
-	isOwn := func(traversal hcl.Traversal) bool {
-		ref, diags := addrs.ParseRef(traversal)
-		if diags.HasErrors() {
-			return true
-		}
-		resource, isResource := referencedResource(ref)
-		return ref.Subject == addrs.Self || (isResource && resource.Equal(n.Addr.Resource.Resource))
-	}
-	var operands []hcl.Expression
-	for _, expr := range exprs {
-		operands = append(operands, provenance.Without(isOwn, expr)...)
-	}
-	return operands
 }

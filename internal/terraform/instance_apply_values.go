@@ -46,11 +46,22 @@ func (r *applyRun) evaluate(ctx *BuiltinEvalContext, v GraphNodeExecutable) tfdi
 		if n.Addr.Module.IsRoot() {
 			return r.rootOutput(ctx, n)
 		}
-		return r.moduleOutput(ctx, n)
+		diags := r.moduleOutput(ctx, n)
+		if !ctx.NamedValues().HasOutputValue(n.Addr) {
+			ctx.NamedValues().SetOutputValue(n.Addr, cty.DynamicVal) // for readers of the other module instances
+		}
+		return diags
 	case *nodeCheckAssert:
 		if !r.readsOnlyWhatIsApplied(instancedeps.CheckAddr(n.addr)) {
 			return nil
 		}
+	}
+	// Visit decides on an unknown vertex of the top-level graph. Of one in a
+	// subgraph the ancestors are not at hand, so any failure stops it.
+	var stop bool
+	r.locked(func() { stop = len(r.trouble.failures) > 0 })
+	if stop && !isUnderstood(v) && !r.graph.HasVertex(v) {
+		return nil
 	}
 	return run()
 }
@@ -91,6 +102,9 @@ func (r *applyRun) doubtful() bool {
 // contain keeps the error of a node in the table from blocking more than those
 // that need the node. It returns the diagnostics that are left to the walker.
 func (r *applyRun) contain(addr instancedeps.Addr, diags tfdiags.Diagnostics) tfdiags.Diagnostics {
+	if diags.HasErrors() && r.table.Holds(addr) {
+		return nil // it reads a stand-in, and nothing that runs reads it: see planRun.excuse
+	}
 	if !diags.HasErrors() || r.table.Nodes[addr] == nil || r.table.Mode == instancedeps.PerResource {
 		return diags
 	}

@@ -53,6 +53,9 @@ type gateBase struct {
 	// for the assertions of "terraform test".
 	finished atomic.Bool
 
+	// outsideReaders caches readsOutside.
+	outsideReaders memo[hcl.Expression, bool]
+
 	keysInState func() map[instancedeps.Addr][]addrs.InstanceKey
 }
 

@@ -1,6 +1,8 @@
 package terraform
 
 import (
+	"errors"
+
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
@@ -13,8 +15,18 @@ import (
 
 // The vertex of a local, variable or output runs after every instance that it
 // reads. An operation that starts before then evaluates the value for itself,
-// against the planned values of what is unfinished. Whatever goes wrong here is
-// unknown, and makes the operation wait for the real vertex, which reports it.
+// against the planned values of what is unfinished.
+//
+// That gives an error if the value reads a file, which must wait for the vertex, or
+// if anything goes wrong. The operation then waits for its turn in stock's order.
+// An unknown value would not do in the error's place, since a conditional or a
+// try could drop it and give a result of another type than the final one.
+
+var errNotYet = errors.New("the value cannot be evaluated before its dependencies are applied")
+
+func notYet() (cty.Value, tfdiags.Diagnostics) {
+	return cty.DynamicVal, tfdiags.Diagnostics(nil).Append(errNotYet)
+}
 
 func (d *gatedData) onDemand() bool { return d.ctx.reader.operation != nil && d.ctx.reader.active() }
 
@@ -28,7 +40,7 @@ func (d *gatedData) GetLocalValue(addr addrs.LocalValue, rng tfdiags.SourceRange
 		if local == nil {
 			return cty.DynamicVal, nil
 		}
-		return evaluatePurely(d.ctx, d.ModulePath, local.Expr, EvalDataForNoInstanceKey), nil
+		return evaluatePurely(d.ctx, d.ModulePath, local.Expr, EvalDataForNoInstanceKey)
 	})
 }
 
@@ -39,9 +51,13 @@ func (d *gatedData) GetInputVariable(addr addrs.InputVariable, rng tfdiags.Sourc
 		return d.evaluationStateData.GetInputVariable(addr, rng)
 	}
 	return d.cached(instancedeps.VariableAddr(abs), func() (cty.Value, tfdiags.Diagnostics) {
-		val, diags := PrepareFinalInputVariableValue(abs, givenValue(d.ctx, abs), config)
+		given, diags := givenValue(d.ctx, abs)
 		if diags.HasErrors() {
-			val = cty.DynamicVal
+			return cty.DynamicVal, diags
+		}
+		val, diags := PrepareFinalInputVariableValue(abs, given, config)
+		if diags.HasErrors() {
+			return notYet()
 		}
 		return markedIf(config.Ephemeral, marks.Ephemeral, markedIf(config.Sensitive, marks.Sensitive, val)), nil
 	})
@@ -55,32 +71,42 @@ func markedIf[M comparable](condition bool, mark M, val cty.Value) cty.Value {
 }
 
 // givenValue returns what the caller passes for a variable.
-func givenValue(ctx *BuiltinEvalContext, addr addrs.AbsInputVariableInstance) *InputValue {
+func givenValue(ctx *BuiltinEvalContext, addr addrs.AbsInputVariableInstance) (given *InputValue, diags tfdiags.Diagnostics) {
 	base := ctx.reader.gate.base()
-	given := &InputValue{Value: cty.DynamicVal, SourceType: ValueFromConfig}
+	given = &InputValue{Value: cty.DynamicVal, SourceType: ValueFromConfig}
 	if addr.Module.IsRoot() {
 		if n := base.rootVars[addr.Variable]; n != nil && n.RawValue != nil {
-			return n.RawValue
+			return n.RawValue, nil
 		}
-		return given
+		return given, nil
 	}
 	n := base.variables[addr.Variable.InModule(addr.Module.Module()).String()]
 	if n == nil {
-		return given
+		return given, nil
 	}
 	if n.Expr == nil {
-		return &InputValue{SourceType: ValueFromConfig}
+		return &InputValue{SourceType: ValueFromConfig}, nil
 	}
 	parent, instance := addr.Module.CallInstance()
 	call := base.config.DescendantForInstance(parent).Module.ModuleCalls[instance.Call.Name]
-	if data, ok := repetitionData(pureContext(ctx, parent), call.ForEach, instance.Key); ok {
-		expr := n.Expr
-		if instance.Key != addrs.NoKey {
-			expr = ctx.reader.gen.hoisted(parent).Expr(expr)
-		}
-		given.Value = evaluatePurely(ctx, parent, expr, data)
+	if base.readsOutside(call.ForEach) {
+		return nil, diags.Append(errNotYet)
 	}
-	return given
+	data, ok := repetitionData(pureContext(ctx, parent), call.ForEach, instance.Key)
+	if !ok {
+		return nil, diags.Append(errNotYet)
+	}
+	expr := n.Expr
+	if instance.Key != addrs.NoKey {
+		expr = ctx.reader.gen.hoisted(parent).Expr(expr)
+	}
+	given.Value, diags = evaluatePurely(ctx, parent, expr, data)
+	return given, diags
+}
+
+// readsOutside reports whether an expression, which may be nil, has outsideCalls.
+func (b *gateBase) readsOutside(expr hcl.Expression) bool {
+	return b.outsideReaders.get(expr, func() bool { return len(outsideCalls(expr)) > 0 })
 }
 
 func pureContext(ctx *BuiltinEvalContext, module addrs.ModuleInstance) *BuiltinEvalContext {
@@ -89,21 +115,24 @@ func pureContext(ctx *BuiltinEvalContext, module addrs.ModuleInstance) *BuiltinE
 	return pure
 }
 
-func evaluatePurely(ctx *BuiltinEvalContext, module addrs.ModuleInstance, expr hcl.Expression, data InstanceKeyEvalData) cty.Value {
+func evaluatePurely(ctx *BuiltinEvalContext, module addrs.ModuleInstance, expr hcl.Expression, data InstanceKeyEvalData) (cty.Value, tfdiags.Diagnostics) {
+	if ctx.reader.gate.base().readsOutside(hcl.UnwrapExpression(expr)) {
+		return notYet()
+	}
 	val, diags := pureContext(ctx, module).EvaluationScope(nil, nil, data).EvalExpr(expr, cty.DynamicPseudoType)
 	if diags.HasErrors() {
-		return cty.DynamicVal
+		return notYet()
 	}
-	return val
+	return val, nil
 }
 
 // moduleOnDemand returns the value of a module call, with only the wanted
 // outputs evaluated.
-func moduleOnDemand(ctx *BuiltinEvalContext, addr addrs.AbsModuleCall, config *configs.Config, wanted []string) cty.Value {
+func moduleOnDemand(ctx *BuiltinEvalContext, addr addrs.AbsModuleCall, config *configs.Config, wanted []string) (cty.Value, tfdiags.Diagnostics) {
 	call := config.Parent.Module.ModuleCalls[addr.Call.Name]
 	keys, known := callKeysOnDemand(ctx, addr, call)
 	if !known {
-		return cty.DynamicVal
+		return notYet()
 	}
 	vals := make([]cty.Value, len(keys))
 	for i, key := range keys {
@@ -112,11 +141,15 @@ func moduleOnDemand(ctx *BuiltinEvalContext, addr addrs.AbsModuleCall, config *c
 			attrs[name] = cty.DynamicVal
 		}
 		for _, name := range wanted {
-			attrs[name] = outputOnDemand(ctx, addr.Instance(key).OutputValue(name), config.Module.Outputs[name])
+			output := outputOnDemand(ctx, addr.Instance(key).OutputValue(name), config.Module.Outputs[name])
+			if output.diags.HasErrors() {
+				return notYet()
+			}
+			attrs[name] = output.val
 		}
 		vals[i] = cty.ObjectVal(attrs)
 	}
-	return repeatedValue(call.Count, call.ForEach, keys, vals)
+	return repeatedValue(call.Count, call.ForEach, keys, vals), nil
 }
 
 // repeatedValue gathers the values of a block's instances, given in key order.
@@ -141,6 +174,8 @@ func callKeysOnDemand(ctx *BuiltinEvalContext, addr addrs.AbsModuleCall, call *c
 	case expander.AllInstances().HasModuleCall(addr):
 		_, keys, known = expander.ExpandAbsModuleCall(addr)
 		return keys, known
+	case ctx.reader.gate.base().readsOutside(call.Count) || ctx.reader.gate.base().readsOutside(call.ForEach):
+		return nil, false
 	case call.Count != nil:
 		count, diags := evaluateCountExpression(call.Count, pureContext(ctx, addr.Module), true)
 		for i := range max(count, 0) {
@@ -157,12 +192,12 @@ func callKeysOnDemand(ctx *BuiltinEvalContext, addr addrs.AbsModuleCall, call *c
 	return []addrs.InstanceKey{addrs.NoKey}, true
 }
 
-func outputOnDemand(ctx *BuiltinEvalContext, addr addrs.AbsOutputValue, config *configs.Output) cty.Value {
+func outputOnDemand(ctx *BuiltinEvalContext, addr addrs.AbsOutputValue, config *configs.Output) valueResult {
 	if ctx.NamedValues().HasOutputValue(addr) {
-		return markedIf(config.Sensitive, marks.Sensitive, ctx.NamedValues().GetOutputValue(addr))
+		return valueResult{val: markedIf(config.Sensitive, marks.Sensitive, ctx.NamedValues().GetOutputValue(addr))}
 	}
 	return ctx.reader.gen.values.get(instancedeps.OutputAddr(addr), func() valueResult {
-		val := evaluatePurely(ctx, addr.Module, config.Expr, EvalDataForNoInstanceKey)
-		return valueResult{val: markedIf(config.Ephemeral, marks.Ephemeral, markedIf(config.Sensitive, marks.Sensitive, val))}
-	}).val
+		val, diags := evaluatePurely(ctx, addr.Module, config.Expr, EvalDataForNoInstanceKey)
+		return valueResult{markedIf(config.Ephemeral, marks.Ephemeral, markedIf(config.Sensitive, marks.Sensitive, val)), diags}
+	})
 }

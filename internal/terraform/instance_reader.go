@@ -241,7 +241,7 @@ func (d *gatedData) GetModule(addr addrs.ModuleCall, rng tfdiags.SourceRange) (c
 	key.Name += " " + strings.Join(wanted, " ")
 	return d.cached(key, func() (cty.Value, tfdiags.Diagnostics) {
 		if reader.operation != nil {
-			return moduleOnDemand(d.ctx, call, config, wanted), nil
+			return moduleOnDemand(d.ctx, call, config, wanted)
 		}
 		return d.evaluationStateData.GetModule(addr, rng)
 	})
