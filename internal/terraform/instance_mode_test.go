@@ -6,10 +6,7 @@ import (
 	"github.com/hashicorp/terraform/internal/instancedeps"
 )
 
-// With TF_DEPENDENCIES=instance, upstream's tests run with the feature on.
-// Otherwise they run as they do upstream. Our own tests always name their mode.
-func init() {
-	if mode := instancedeps.Mode(os.Getenv("TF_DEPENDENCIES")); mode == instancedeps.PerInstance {
-		defaultMode = mode
-	}
-}
+// Upstream's tests run in the mode that TF_DEPENDENCIES names, "instance" or
+// "resource". Without it they run as they do upstream, with no mode, which is how
+// Stacks plans. Our own tests always name their mode.
+func init() { defaultMode = instancedeps.Mode(os.Getenv("TF_DEPENDENCIES")) }

@@ -65,6 +65,7 @@ func TestSuitesFollowTheSkipsFile(t *testing.T) {
 	for skips, want := range map[string]string{
 		"\ufeff# All is well.\n\n" + resourceSkip + instanceSkip: "",
 		"internal/terraform always TestMode Why.":                "",
+		"internal/terraform tracked TestMode Why.":               "",
 		resourceSkip: "failed in: internal/terraform (instance)",
 		instanceSkip: "failed in: internal/terraform (resource)",
 		"internal/terraform always TestGone Why.":      "has no test TestGone",

@@ -20,9 +20,14 @@ const skipsFile = "testdata/upstream-skips.txt"
 type mode string
 
 const (
-	always   mode = "always" // in the skips file, whatever the value
 	resource mode = "resource"
 	instance mode = "instance"
+	// off has the core's tests plan with no mode, as Stacks does.
+	off mode = ""
+
+	// The skips file has two more: any value, and any but off.
+	always  mode = "always"
+	tracked mode = "tracked"
 )
 
 // skip is one line of the skips file.
@@ -46,8 +51,8 @@ func readSkips() ([]skip, error) {
 		if len(fields) == 0 || strings.HasPrefix(fields[0], "#") {
 			continue
 		}
-		if len(fields) < 4 || !slices.Contains([]mode{always, resource, instance}, mode(fields[1])) {
-			errs = append(errs, fmt.Errorf("%s:%d: want PACKAGE always|resource|instance TEST REASON", skipsFile, i+1))
+		if len(fields) < 4 || !slices.Contains([]mode{always, tracked, resource, instance}, mode(fields[1])) {
+			errs = append(errs, fmt.Errorf("%s:%d: want PACKAGE always|tracked|resource|instance TEST REASON", skipsFile, i+1))
 			continue
 		}
 		s := skip{pkg: fields[0], mode: mode(fields[1]), test: fields[2]}
@@ -64,11 +69,11 @@ func readSkips() ([]skip, error) {
 	return skips, errors.Join(errs...)
 }
 
-// skipPattern returns the value of go test's -skip for one run of a package.
-func skipPattern(skips []skip, pkg string, m mode) string {
-	var tests []string
+// skipPattern returns the value of go test's -skip for one run of a package,
+// which leaves out the given tests too.
+func skipPattern(skips []skip, pkg string, m mode, tests []string) string {
 	for _, s := range skips {
-		if s.pkg == pkg && (s.mode == always || s.mode == m) {
+		if s.pkg == pkg && (s.mode == always || s.mode == m || (s.mode == tracked && m != off)) {
 			tests = append(tests, s.test)
 		}
 	}

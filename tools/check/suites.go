@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"net/http"
@@ -12,8 +13,8 @@ import (
 	"sync"
 )
 
-// bothModes lists the packages whose suites run with the feature off and with it on.
-var bothModes = []string{"internal/terraform", "internal/command"}
+// otherModes has the modes besides instance in which upstream's tests of a package run.
+var otherModes = map[string][]mode{"internal/terraform": {resource, off}, "internal/command": {resource}}
 
 // suite is one run of go test on one package.
 type suite struct {
@@ -41,12 +42,14 @@ func runSuites(asked []string) error {
 	}
 	var suites []suite
 	for _, pkg := range packages {
-		modes := []mode{instance}
-		if slices.Contains(bothModes, pkg) {
-			modes = []mode{resource, instance}
+		suites = append(suites, suite{pkg: pkg, mode: instance, filter: "-skip=" + skipPattern(skips, pkg, instance, nil)})
+		// Our own tests name their mode, so once is enough for them.
+		ours, err := findTests(pkg)
+		if err != nil {
+			return err
 		}
-		for _, m := range modes {
-			suites = append(suites, suite{pkg: pkg, mode: m, filter: "-skip=" + skipPattern(skips, pkg, m)})
+		for _, m := range otherModes[pkg] {
+			suites = append(suites, suite{pkg: pkg, mode: m, filter: "-skip=" + skipPattern(skips, pkg, m, slices.Clone(ours.tests))})
 		}
 	}
 	return runAll(suites)
@@ -96,7 +99,7 @@ func runAll(suites []suite, env ...string) error {
 			// Vet would report on upstream's files; "check lint" vets ours.
 			out, err := inTree(slices.Concat(env, isolation, []string{"TF_DEPENDENCIES=" + string(s.mode)}),
 				"go", "test", "-vet=off", "-timeout=30m", s.filter, "./"+s.pkg).Output()
-			name := fmt.Sprintf("%s (%s)", s.pkg, s.mode)
+			name := fmt.Sprintf("%s (%s)", s.pkg, cmp.Or(s.mode, "no mode"))
 			mu.Lock()
 			defer mu.Unlock()
 			fmt.Printf("# %s\n%s", name, out)
