@@ -68,7 +68,7 @@ func (e *Entries) Of(t *Table, instance Addr) []Addr {
 	var entries []Addr
 	if node := t.Nodes[instance]; node != nil {
 		for _, need := range node.Needs {
-			if need.Role != After {
+			if need.Role != After && need.Role != ThisRun {
 				entries = append(entries, e.standsFor(t, need.On)...)
 			}
 		}

@@ -27,9 +27,18 @@ const (
 	Doubt
 	// Order: the dependency comes first, though no argument takes its value.
 	Order
-	// Shape: only the number of instances is read. The analysis resolves this
-	// into Order or into nothing, so a table has none.
+	// Presence: only the dependency's key is read, as in for_each = a. The
+	// analysis resolves this into Order, so a table has none.
+	Presence
+	// Shape: only a question about a collection is asked, such as its length.
+	// The analysis resolves this into Order or into nothing, so a table has none.
 	Shape
+	// ThisRun: the dependency's pending change can decide the dependent's value,
+	// though no value of it arrives there. It gives a type or a mark, settles a
+	// try, or is dropped by a filter. It orders, skips and selects as Order
+	// does. Once applied it decides nothing more, so it is never recorded in the
+	// state, and it never causes a replacement.
+	ThisRun
 	// After: the dependent waits, as in stock, but is neither skipped nor
 	// selected on the dependency's account. It is no edge of [Table.Graph].
 	After

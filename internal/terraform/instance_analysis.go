@@ -10,6 +10,7 @@ import (
 	"github.com/hashicorp/terraform/internal/instances"
 	"github.com/hashicorp/terraform/internal/lang"
 	"github.com/hashicorp/terraform/internal/lang/provenance"
+	"github.com/hashicorp/terraform/internal/plans"
 	"github.com/hashicorp/terraform/internal/tfdiags"
 )
 
@@ -26,6 +27,8 @@ type moduleEnv struct {
 
 	values map[addrs.UniqueKey]*provenance.Value
 	each   map[hcl.Expression]map[string]*provenance.Value
+	// previews has the analyzer of each call whose arguments were looked at early.
+	previews map[*configs.ModuleCall]*provenance.Analyzer
 
 	// inherited is the order that the call's meta-arguments give to everything
 	// inside. callBindings are each and count in the call's arguments.
@@ -43,7 +46,7 @@ func (r *planRun) module(addr addrs.ModuleInstance) *moduleEnv {
 		ctx:    moduleContext(r.walker.EvalContext(), addr),
 		values: map[addrs.UniqueKey]*provenance.Value{},
 	}
-	env.scope = env.ctx.EvaluationScope(nil, nil, EvalDataForNoInstanceKey)
+	env.scope = r.unrecordedScope(env.ctx)
 	env.Analyzer = provenance.NewAnalyzer(&r.shared, env)
 	r.modules[addr.String()] = env
 	if !addr.IsRoot() {
@@ -52,15 +55,28 @@ func (r *planRun) module(addr addrs.ModuleInstance) *moduleEnv {
 		call := parent.config.Module.ModuleCalls[instance.Call.Name]
 		var expansion, explicit *provenance.Set
 		env.callBindings, expansion = parent.repetition(call.Count, call.ForEach, instance.Key)
+		if expansion.HasQuestions() {
+			expansion = r.shared.Answered(expansion, parent.argumentPicks(call, env.callBindings))
+		}
 		explicit, env.callDiags = parent.dependsOn(call.DependsOn, call.DependsOnKeyed, env.callBindings)
 		env.inherited = provenance.Union(parent.inherited, expansion, explicit, r.ifUnknown(instancedeps.CallAddr(parentAddr.ChildCall(call.Name))))
 	}
 	return env
 }
 
-func (e *moduleEnv) EvalContext(refs []*addrs.Reference) *hcl.EvalContext {
-	ctx, _ := e.scope.EvalContext(refs)
-	return ctx
+// Changes implements [provenance.Env].
+func (e *moduleEnv) Changes(source provenance.Source) bool {
+	o := e.run.outcomes[source.On]
+	switch {
+	case o == nil || o.node.Addr.Resource.Resource.Mode != addrs.ManagedResourceMode:
+		return false
+	case o.change != nil:
+		return changesAt(o.change, source.Path)
+	}
+	// An instance that was not planned has a stand-in, which may differ from its object.
+	prior, ok := decodeObject(e.ctx.Evaluator, o.node.Addr, e.run.inputObject(o.node.Addr, addrs.NotDeposed))
+	change := plans.Change{Action: plans.Update, Before: prior, After: o.value}
+	return ok && o.value != cty.NilVal && !prior.RawEquals(o.value) && changesAt(&plans.ResourceInstanceChange{Change: change}, source.Path)
 }
 
 func (e *moduleEnv) expanded() instances.Set { return e.ctx.InstanceExpander().AllInstances() }
@@ -94,7 +110,7 @@ func (e *moduleEnv) repetition(count, forEach hcl.Expression, key addrs.Instance
 		all := e.Expr(forEach, nil).All().As(instancedeps.Doubt)
 		each = provenance.Object(member("key", provenance.Leaf(keyVal, all)), member("value", provenance.Leaf(cty.DynamicVal, all)))
 	}
-	return b.Bind("each", each), each.All().As(instancedeps.Order)
+	return b.Bind("each", each), each.Existence()
 }
 
 // Resolve implements [provenance.Env].
@@ -108,6 +124,8 @@ func (e *moduleEnv) Resolve(subject addrs.Referenceable) *provenance.Value {
 		if v = e.resource(subject); !e.run.isPlanned(subject.InModule(e.config.Path)) {
 			return v
 		}
+		schema := e.run.block(subject.InModule(e.config.Path)).vertex.Schema
+		v = v.NotingMarks(schema != nil && schema.Body.ContainsSensitive())
 	case addrs.ResourceInstance:
 		return e.Resolve(subject.Resource).Traverse(keyStep(subject.Key))
 	case addrs.ModuleCall:
@@ -125,8 +143,11 @@ func (e *moduleEnv) Resolve(subject addrs.Referenceable) *provenance.Value {
 	case addrs.TerraformAttr:
 		real := orUnknown(e.scope.Data.GetTerraformAttr(subject, tfdiags.SourceRange{}))
 		v = provenance.Leaf(real, unstableIf(real.IsMarked()))
-	default:
+	case addrs.CountAttr, addrs.ForEachAttr:
+		// These are bound wherever they are valid, and Terraform refuses them elsewhere.
 		v = provenance.Leaf(cty.DynamicVal, nil)
+	default:
+		v = provenance.Leaf(cty.DynamicVal, provenance.Unbounded)
 	}
 	e.values[subject.UniqueKey()] = v
 	return v
@@ -170,7 +191,7 @@ func (e *moduleEnv) resource(addr addrs.Resource) *provenance.Value {
 	for _, key := range keys {
 		v := provenance.Instance(instancedeps.InstanceAddr(abs.Instance(key)), family).With(unstable)
 		name, _ := key.(addrs.StringKey)
-		c.Members = append(c.Members, provenance.Member{Name: string(name), Key: v.All().As(instancedeps.Order), Value: v})
+		c.Members = append(c.Members, provenance.Member{Name: string(name), Key: v.All().As(instancedeps.Presence), Value: v})
 	}
 	v := c.Value()
 	if keyType == addrs.NoKeyType {
@@ -256,7 +277,7 @@ func (e *moduleEnv) callOutput(addr addrs.ModuleCallInstanceOutput) *provenance.
 		sets = append(sets, e.run.module(call.Instance(key)).output(addr.Name).All())
 	}
 	ref := &addrs.Reference{Subject: addr}
-	val, _ := e.scope.EvalContext([]*addrs.Reference{ref})
+	val := e.EvalContext([]*addrs.Reference{ref}, true)
 	traversal := append(hcl.Traversal{hcl.TraverseRoot{Name: "module"}, hcl.TraverseAttr{Name: call.Call.Name}}, keyStep(addr.Call.Key)...)
 	if _, diags := append(traversal, hcl.TraverseAttr{Name: addr.Name}).TraverseAbs(val); diags.HasErrors() {
 		return provenance.Leaf(cty.NilVal, nil)

@@ -1,6 +1,7 @@
 package terraform
 
 import (
+	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/hashicorp/terraform/internal/addrs"
@@ -27,11 +28,30 @@ func (e *moduleEnv) variable(addr addrs.InputVariable) *provenance.Value {
 	}
 	real := orUnknown(e.scope.Data.GetInputVariable(addr, tfdiags.SourceRange{}))
 	v := provenance.Leaf(real, unstableIf(e.addr.IsRoot() && config.Ephemeral))
-	if n := e.run.variables[addr.InModule(e.config.Path).String()]; n != nil && n.Expr != nil {
-		v = e.run.module(e.addr.Parent()).Expr(n.Expr, e.callBindings).ConvertedTo(real)
+	if given := e.run.argument(e.config.Path, addr.Name); given != nil {
+		v = e.run.module(e.addr.Parent()).Expr(given, e.callBindings)
+		v = e.Converted(v, real, provenance.Constraint{Type: config.ConstraintType, Defaults: config.TypeDefaults})
+	} else if e.addr.IsRoot() {
+		v = v.NotingMarks(false)
 	}
+	v = v.With(secretIf(config.Sensitive))
 	e.values[addr.UniqueKey()] = v // as its own validations see it
 	return e.named(instancedeps.VariableAddr(abs), v, config.Validations, abs)
+}
+
+// argument returns what a module's call passes for a variable, or nil.
+func (r *planRun) argument(module addrs.Module, name string) hcl.Expression {
+	if n := r.variables[addrs.InputVariable{Name: name}.InModule(module).String()]; n != nil {
+		return n.Expr
+	}
+	return nil
+}
+
+func secretIf(condition bool) *provenance.Set {
+	if condition {
+		return provenance.Secret
+	}
+	return nil
 }
 
 func (e *moduleEnv) output(name string) *provenance.Value {
@@ -46,7 +66,7 @@ func (e *moduleEnv) output(name string) *provenance.Value {
 	v := provenance.Leaf(real, e.inherited)
 	if !e.overridden() {
 		explicit, _ := e.dependsOn(config.DependsOn, nil, nil)
-		v = e.Expr(config.Expr, nil).As(real).With(provenance.Union(explicit, e.inherited))
+		v = e.Expr(config.Expr, nil).As(real).With(provenance.Union(explicit, e.inherited, secretIf(config.Sensitive)))
 		v = e.named(instancedeps.OutputAddr(addr), v, config.Preconditions, addr)
 	}
 	e.values[addr.UniqueKey()] = v
@@ -66,11 +86,9 @@ func (e *moduleEnv) named(addr instancedeps.Addr, v *provenance.Value, guards []
 		return v
 	}
 	node := e.run.node(addr)
+	// The shape of a collection is known already, so it is no reason to skip the guard.
 	for _, source := range e.run.shared.Sources(guard) {
-		// A length is known already, so it is no reason to skip the guard.
-		if source.Role != instancedeps.Shape {
-			node.Needs = append(node.Needs, source.Need)
-		}
+		node.Needs = append(node.Needs, source.Need)
 	}
 	if len(guards) > 0 {
 		node.Guarded = guard.IsUnstable()
@@ -79,12 +97,13 @@ func (e *moduleEnv) named(addr instancedeps.Addr, v *provenance.Value, guards []
 	return v.With(provenance.Union(guard, provenance.Of(addr, nil).As(instancedeps.Order)))
 }
 
+// conditions returns what validations, preconditions or assertions read.
 func (e *moduleEnv) conditions(rules []*configs.CheckRule, b *provenance.Bindings) *provenance.Set {
 	var sets []*provenance.Set
 	for _, rule := range rules {
 		sets = append(sets, e.Expr(rule.Condition, b).All(), e.Expr(rule.ErrorMessage, b).All())
 	}
-	return provenance.Union(sets...).As(instancedeps.Order)
+	return provenance.Union(sets...).AsQuestion().As(instancedeps.Order)
 }
 
 // rootOutput returns all that an output of the root module depends on.

@@ -77,12 +77,14 @@ type planRun struct {
 
 	// mu guards all below. It is held while analysing, and never during a
 	// provider's operation on an object.
-	mu      sync.Mutex
-	table   *instancedeps.Table
-	shared  provenance.Shared
-	entries instancedeps.Entries
-	modules map[string]*moduleEnv
-	blocks  map[instancedeps.Addr]*plannedBlock
+	mu     sync.Mutex
+	table  *instancedeps.Table
+	shared provenance.Shared
+	// functions is what the analysis calls in place of some of the run's functions.
+	functions analysisFunctions
+	entries   instancedeps.Entries
+	modules   map[string]*moduleEnv
+	blocks    map[instancedeps.Addr]*plannedBlock
 	// outcomes has an entry for each instance that the walk has reached.
 	outcomes  map[instancedeps.Addr]*outcome
 	standings map[instancedeps.Addr]standing
@@ -254,7 +256,8 @@ func (r *planRun) analyseVertex(v GraphNodeExecutable) (diags tfdiags.Diagnostic
 		}
 	case *NodeApplyableOutput:
 		if n.Addr.Module.IsRoot() {
-			r.addNeeds(instancedeps.OutputAddr(n.Addr), r.widened(r.rootOutputVertex(n.Addr), r.module(n.Addr.Module).rootOutput(n.Config)))
+			set := r.module(n.Addr.Module).rootOutput(n.Config)
+			r.addNeeds(instancedeps.OutputAddr(n.Addr), r.widened(r.rootOutputVertex(n.Addr, set), set))
 		} else if len(n.Config.Preconditions) > 0 {
 			r.module(n.Addr.Module).output(n.Config.Name)
 		}
@@ -264,8 +267,8 @@ func (r *planRun) analyseVertex(v GraphNodeExecutable) (diags tfdiags.Diagnostic
 	return diags
 }
 
-func (r *planRun) rootOutputVertex(addr addrs.AbsOutputValue) dag.Vertex {
-	if r.table.Mode == instancedeps.PerResource {
+func (r *planRun) rootOutputVertex(addr addrs.AbsOutputValue, set *provenance.Set) dag.Vertex {
+	if r.table.Mode == instancedeps.PerResource || set.IsUnbounded() {
 		for _, v := range verticesWhere(r.graph, isRootOutput) {
 			if n, ok := v.(*nodeExpandOutput); ok && n.Addr == addr.OutputValue {
 				return n

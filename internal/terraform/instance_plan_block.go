@@ -1,6 +1,7 @@
 package terraform
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/hashicorp/hcl/v2"
@@ -29,6 +30,9 @@ type plannedBlock struct {
 	arguments    *provenance.Body
 	provisioners []*provenance.Body
 	retains      []instancedeps.Addr
+	// unvisited has the references that stock finds in the block, and that lie in
+	// nothing which analyse looks at.
+	unvisited []*addrs.Reference
 	// importReads is set by importedFrom.
 	importReads map[string]*provenance.Set
 }
@@ -49,6 +53,7 @@ func (r *planRun) prepare(block *plannedBlock) {
 	}
 	block.arguments = provenance.NewBody(n.Config.Config, n.Schema.Body)
 	block.provisioners = createTimeBodies(n.NodeAbstractResource)
+	block.unvisited = referencesOutside(n.References(), block.analysedRanges())
 	if n.Config.Managed == nil {
 		return
 	}
@@ -60,6 +65,38 @@ func (r *planRun) prepare(block *plannedBlock) {
 		lasting = append(lasting, body.Expressions()...)
 	}
 	block.retains = r.coarse().managedBehind(n, lasting)
+}
+
+// analysedRanges returns where the expressions stand that analyse looks at.
+func (b *plannedBlock) analysedRanges() []hcl.Range {
+	config := b.vertex.Config
+	exprs := slices.Concat(b.arguments.Expressions(), config.TriggersReplacement, []hcl.Expression{config.Count, config.ForEach})
+	exprs = slices.AppendSeq(exprs, maps.Values(config.DependsOnKeyed))
+	for _, body := range b.provisioners {
+		exprs = append(exprs, body.Expressions()...)
+	}
+	for _, rule := range slices.Concat(config.Preconditions, config.Postconditions) {
+		exprs = append(exprs, rule.Condition, rule.ErrorMessage)
+	}
+	if config.Managed != nil {
+		exprs = append(exprs, config.Managed.ReplaceOnChange)
+	}
+	var ranges []hcl.Range
+	for _, expr := range exprs {
+		if expr != nil {
+			ranges = append(ranges, expr.Range())
+		}
+	}
+	for _, traversal := range config.DependsOn {
+		ranges = append(ranges, traversal.SourceRange())
+	}
+	return ranges
+}
+
+func referencesOutside(refs []*addrs.Reference, ranges []hcl.Range) []*addrs.Reference {
+	return slices.DeleteFunc(refs, func(ref *addrs.Reference) bool {
+		return slices.ContainsFunc(ranges, ref.SourceRange.ToHCL().Overlaps)
+	})
 }
 
 // createTimeBodies returns the provisioners that run on creation, and their connections.
@@ -140,7 +177,7 @@ func (r *planRun) analyse(n *NodeAbstractResourceInstance, block *plannedBlock) 
 		explicit, a.diags = env.dependsOn(config.DependsOn, config.DependsOnKeyed, b)
 		sets = append(sets, expansion, explicit, env.conditions(config.Preconditions, b), env.conditions(config.Postconditions, b))
 		for _, body := range block.provisioners {
-			sets = append(sets, env.Body(body, b))
+			sets = append(sets, env.Later().Body(body, b))
 		}
 		for _, expr := range config.TriggersReplacement {
 			t := env.trigger(expr, b)
@@ -148,6 +185,9 @@ func (r *planRun) analyse(n *NodeAbstractResourceInstance, block *plannedBlock) 
 		}
 		if config.Managed != nil {
 			sets = append(sets, env.Expr(config.Managed.ReplaceOnChange, b).All())
+		}
+		for _, ref := range block.unvisited {
+			sets = append(sets, env.Resolve(ref.Subject).All())
 		}
 	}
 
@@ -161,10 +201,12 @@ func (r *planRun) analyse(n *NodeAbstractResourceInstance, block *plannedBlock) 
 	return a
 }
 
-// widened returns the set as it is or, in the mode PerResource, every block
-// that stock has the vertex wait for.
+// widened returns the set as it is, or else every block that stock has the vertex
+// wait for: in the mode PerResource, and in addition where the set is unbounded.
 func (r *planRun) widened(v dag.Vertex, set *provenance.Set) *provenance.Set {
-	if r.table.Mode != instancedeps.PerResource {
+	if r.table.Mode == instancedeps.PerResource {
+		set = nil
+	} else if !set.IsUnbounded() {
 		return set
 	}
 	var blocks []instancedeps.Addr
@@ -174,7 +216,7 @@ func (r *planRun) widened(v dag.Vertex, set *provenance.Set) *provenance.Set {
 	if n, ok := v.(*nodeExpandPlannableResource); ok {
 		blocks = append(blocks, r.unknownCallsAbove(n.Addr.Module)...)
 	}
-	return provenance.OfAll(blocks).As(instancedeps.Order)
+	return provenance.Union(set, provenance.OfAll(blocks).As(instancedeps.Order))
 }
 
 // blockNode returns the node for all instances of a block that has been planned.

@@ -91,7 +91,9 @@ func (b *builder) unknown(addr instancedeps.Addr) bool {
 	return b.configured(addr) && b.Table.Nodes[addr].Unknown
 }
 
-var roles = map[instancedeps.Role]role{instancedeps.Argument: argument, instancedeps.Doubt: possible, instancedeps.Order: order}
+var roles = map[instancedeps.Role]role{
+	instancedeps.Argument: argument, instancedeps.Doubt: possible, instancedeps.Order: order, instancedeps.ThisRun: order,
+}
 
 // linkTable leaves out Value nodes, since whoever reads a value needs what is
 // behind it directly.

@@ -71,7 +71,7 @@ func (c *Cache) Expr(expr hcl.Expression) hcl.Expression {
 func fastForm(expr hcl.Expression) hclsyntax.Expression {
 	native, ok := expr.(hclsyntax.Expression)
 	if !ok {
-		if native, ok = fromJSON(expr); !ok {
+		if native, ok = FromJSON(expr, guardKeys); !ok {
 			return nil
 		}
 	}

@@ -6,14 +6,14 @@ import (
 	"github.com/zclconf/go-cty/cty"
 )
 
-// fromJSON translates an expression in JSON syntax into native syntax. It
-// fails if one of the strings is not a valid template.
-func fromJSON(expr hcl.Expression) (hclsyntax.Expression, bool) {
+// FromJSON translates an expression in JSON syntax into native syntax, and passes
+// each object through finish. It fails if one of the strings is not a valid template.
+func FromJSON(expr hcl.Expression, finish func(*hclsyntax.ObjectConsExpr) hclsyntax.Expression) (hclsyntax.Expression, bool) {
 	rng := expr.Range()
 	if elems, diags := hcl.ExprList(expr); !diags.HasErrors() {
 		tuple := &hclsyntax.TupleConsExpr{SrcRange: rng}
 		for _, elem := range elems {
-			native, ok := fromJSON(elem)
+			native, ok := FromJSON(elem, finish)
 			if !ok {
 				return nil, false
 			}
@@ -24,21 +24,23 @@ func fromJSON(expr hcl.Expression) (hclsyntax.Expression, bool) {
 	if pairs, diags := hcl.ExprMap(expr); !diags.HasErrors() {
 		object := &hclsyntax.ObjectConsExpr{SrcRange: rng}
 		for _, pair := range pairs {
-			key, keyOK := fromJSON(pair.Key)
-			value, valueOK := fromJSON(pair.Value)
+			key, keyOK := FromJSON(pair.Key, finish)
+			value, valueOK := FromJSON(pair.Value, finish)
 			if !keyOK || !valueOK {
 				return nil, false
 			}
 			object.Items = append(object.Items, hclsyntax.ObjectConsItem{KeyExpr: key, ValueExpr: value})
 		}
-		return &jsonObject{Expression: object, size: len(pairs)}, true
+		return finish(object), true
 	}
 
 	val, diags := expr.Value(nil)
 	if val.Type() != cty.String {
 		return &hclsyntax.LiteralValueExpr{Val: val, SrcRange: rng}, !diags.HasErrors()
 	}
-	template, diags := hclsyntax.ParseTemplate([]byte(val.AsString()), rng.Filename, rng.Start)
+	// The template starts after the opening quote.
+	start := hcl.Pos{Line: rng.Start.Line, Column: rng.Start.Column + 1, Byte: rng.Start.Byte + 1}
+	template, diags := hclsyntax.ParseTemplate([]byte(val.AsString()), rng.Filename, start)
 	return template, len(diags) == 0
 }
 
@@ -48,6 +50,10 @@ func fromJSON(expr hcl.Expression) (hclsyntax.Expression, bool) {
 type jsonObject struct {
 	hclsyntax.Expression
 	size int
+}
+
+func guardKeys(object *hclsyntax.ObjectConsExpr) hclsyntax.Expression {
+	return &jsonObject{Expression: object, size: len(object.Items)}
 }
 
 func (e *jsonObject) Value(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {

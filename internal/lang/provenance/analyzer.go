@@ -1,7 +1,6 @@
 package provenance
 
 import (
-	"log"
 	"slices"
 
 	"github.com/hashicorp/hcl/v2"
@@ -12,14 +11,18 @@ import (
 	"github.com/hashicorp/terraform/internal/instancedeps"
 )
 
-// Env is one module instance, as its expressions see it.
+// Env is one module instance, as its expressions see it. Each method must give
+// the same answer every time, and leave no trace in the run.
 type Env interface {
-	// Resolve returns what the subject of a reference stands for. It must
-	// give the same answer every time.
+	// Resolve returns what the subject of a reference stands for.
 	Resolve(subject addrs.Referenceable) *Value
-	// EvalContext returns a context with the functions, and with real values
-	// for the given references.
-	EvalContext(refs []*addrs.Reference) *hcl.EvalContext
+	// Changes reports whether a pending update or replacement changes the part of
+	// an instance that the source names.
+	Changes(source Source) bool
+	// EvalContext returns a context with the functions, and with real values for
+	// the given references. If later is set, the functions that read a file or
+	// call a provider must do neither, and give an unknown value.
+	EvalContext(refs []*addrs.Reference, later bool) *hcl.EvalContext
 }
 
 // Shared is what the analyzers of one run have in common. The zero value is
@@ -27,6 +30,9 @@ type Env interface {
 type Shared struct {
 	Trails
 	syntax map[hcl.Expression]*syntax
+	// risks collects the risk of the expression being interpreted. It is nil
+	// where nothing would swallow an error.
+	risks *[]*Set
 }
 
 // Analyzer interprets the expressions of one module instance. It interprets
@@ -35,12 +41,38 @@ type Analyzer struct {
 	shared    *Shared
 	env       Env
 	functions *hcl.EvalContext
-	memo      map[hcl.Expression]*Value
+	memo      map[memoKey]interpreted
+	// later is the result of [Analyzer.Later], which may be this analyzer itself.
+	later *Analyzer
+}
+
+type memoKey struct {
+	expr    hcl.Expression
+	watched bool
+}
+
+type interpreted struct {
+	value *Value
+	risk  *Set
 }
 
 func NewAnalyzer(shared *Shared, env Env) *Analyzer {
-	return &Analyzer{shared: shared, env: env, memo: map[hcl.Expression]*Value{}}
+	return &Analyzer{shared: shared, env: env, memo: map[memoKey]interpreted{}}
 }
+
+// Later returns the analyzer for expressions that Terraform does not evaluate
+// while planning: provisioners, connections, the fallbacks of a try that is still
+// undecided, and the body of a loop over an unknown collection. By the time that
+// it does, a file may hold something else, so this analyzer reads none.
+func (a *Analyzer) Later() *Analyzer {
+	if a.later == nil {
+		a.later = NewAnalyzer(a.shared, a.env)
+		a.later.later = a.later
+	}
+	return a.later
+}
+
+func (a *Analyzer) isLater() bool { return a.later == a }
 
 // Bindings gives values to names: "each", "count" and "self", and the variables
 // of for expressions and dynamic blocks. Nil binds nothing.
@@ -62,18 +94,17 @@ func (b *Bindings) lookup(name string) *Value {
 }
 
 // Expr returns the value of an expression, which may be nil. If the analysis
-// itself breaks down, every reference in the expression counts whole.
+// itself breaks down, the value is [Unbounded].
 func (a *Analyzer) Expr(expr hcl.Expression, b *Bindings) (v *Value) {
 	if expr == nil {
 		return Leaf(cty.NullVal(cty.DynamicPseudoType), nil)
 	}
-	defer func() {
-		if recover() != nil {
-			// The panic's text is left out, since it may quote a sensitive value.
-			log.Printf("[WARN] provenance: cannot analyse the expression at %s", expr.Range())
-			v = Leaf(cty.DynamicVal, a.references(expr.Variables(), b, expr.Range()))
-		}
-	}()
+	// This may be the expression of a local that a try refers to. Its errors are
+	// not that try's to swallow.
+	outer := a.shared.risks
+	a.shared.risks = nil
+	defer func() { a.shared.risks = outer }()
+	defer onPanic(expr, func() { v = Leaf(cty.DynamicVal, Unbounded) })
 	return a.eval(expr, b)
 }
 
@@ -85,10 +116,26 @@ func (a *Analyzer) eval(expr hcl.Expression, b *Bindings) *Value {
 	if slices.ContainsFunc(syn.roots, func(name string) bool { return b.lookup(name) != nil }) {
 		return a.interpret(syn.native, b)
 	}
-	if a.memo[expr] == nil {
-		a.memo[expr] = a.interpret(syn.native, b)
+	key := memoKey{expr, a.shared.risks != nil}
+	known, ok := a.memo[key]
+	if !ok {
+		if key.watched {
+			known.risk = a.collectRisk(func() { known.value = a.interpret(syn.native, b) })
+		} else {
+			known.value = a.interpret(syn.native, b)
+		}
+		a.memo[key] = known
 	}
-	return a.memo[expr]
+	a.passRisk(known.risk)
+	return known.value
+}
+
+func (a *Analyzer) evalAll(exprs []hclsyntax.Expression, b *Bindings) []*Value {
+	values := make([]*Value, len(exprs))
+	for i, expr := range exprs {
+		values[i] = a.eval(expr, b)
+	}
+	return values
 }
 
 func (a *Analyzer) interpret(expr hcl.Expression, b *Bindings) *Value {
@@ -102,9 +149,9 @@ func (a *Analyzer) interpret(expr hcl.Expression, b *Bindings) *Value {
 	case *hclsyntax.ScopeTraversalExpr:
 		return a.Traversal(e.Traversal, b)
 	case *hclsyntax.RelativeTraversalExpr:
-		return a.eval(e.Source, b).Traverse(e.Traversal)
+		return a.traverse(a.eval(e.Source, b), e.Traversal)
 	case *hclsyntax.IndexExpr:
-		return a.eval(e.Collection, b).index(a.eval(e.Key, b), e.Range())
+		return a.index(a.eval(e.Collection, b), a.eval(e.Key, b), e.Range())
 	case *hclsyntax.SplatExpr:
 		return a.splat(e, b)
 	case *hclsyntax.ForExpr:
@@ -125,32 +172,38 @@ func (a *Analyzer) interpret(expr hcl.Expression, b *Bindings) *Value {
 	case *hclsyntax.BinaryOpExpr:
 		return a.binary(e, b)
 	case *hclsyntax.UnaryOpExpr:
-		return a.operation(e, b, []hclsyntax.Expression{e.Val}, func(o []hclsyntax.Expression) hcl.Expression {
+		return a.operation(e, []*Value{a.eval(e.Val, b)}, cty.Value.IsKnown, func(o []hclsyntax.Expression) hcl.Expression {
 			return &hclsyntax.UnaryOpExpr{Op: e.Op, Val: o[0]}
 		})
 	case *hclsyntax.TemplateExpr:
-		return a.operation(e, b, e.Parts, func(o []hclsyntax.Expression) hcl.Expression {
+		return a.operation(e, a.evalAll(e.Parts, b), printable, func(o []hclsyntax.Expression) hcl.Expression {
 			return &hclsyntax.TemplateExpr{Parts: o}
 		})
 	case *hclsyntax.TemplateJoinExpr:
-		return a.operation(e, b, []hclsyntax.Expression{e.Tuple}, func(o []hclsyntax.Expression) hcl.Expression {
-			return &hclsyntax.TemplateJoinExpr{Tuple: o[0]}
-		})
+		return a.templateLoop(e, b)
 	}
-	return &Value{tree: mixed(a.references(expr.Variables(), b, expr.Range())), compute: a.really(expr, b), fragile: true}
+	return a.unmodelled(expr, b)
+}
+
+// unmodelled interprets a kind of expression that has no model. Every reference
+// in it counts whole.
+func (a *Analyzer) unmodelled(expr hcl.Expression, b *Bindings) *Value {
+	set := a.references(expr.Variables(), b, expr.Range())
+	a.risk(set)
+	return &Value{tree: mixed(set), compute: a.really(expr, b)}
 }
 
 // Traversal returns the value of a reference.
 func (a *Analyzer) Traversal(traversal hcl.Traversal, b *Bindings) *Value {
 	if bound := b.lookup(traversal.RootName()); bound != nil {
-		return bound.Traverse(traversal[1:])
+		return a.traverse(bound, traversal[1:])
 	}
 	ref, diags := addrs.ParseRef(traversal)
 	if diags.HasErrors() {
 		return Leaf(cty.NilVal, nil)
 	}
 	v, hop := a.env.Resolve(ref.Subject), Reference(traversal, ref)
-	return v.on(v.tree.through(func(s *Set) *Set { return s.Via(hop) })).Traverse(ref.Remaining)
+	return a.traverse(v.on(v.tree.through(func(s *Set) *Set { return s.Via(hop) })), ref.Remaining)
 }
 
 // Reference returns the hop for a reference. It leaves out the keys.
@@ -171,85 +224,4 @@ func (a *Analyzer) references(traversals []hcl.Traversal, b *Bindings, rng hcl.R
 		sets[i] = a.Traversal(traversal, b).tree.whole(Widened(instancedeps.ByExpression, "", rng))
 	}
 	return Union(sets...).As(instancedeps.Doubt)
-}
-
-func (a *Analyzer) evalAll(exprs []hclsyntax.Expression, b *Bindings) []*Value {
-	values := make([]*Value, len(exprs))
-	for i, expr := range exprs {
-		values[i] = a.eval(expr, b)
-	}
-	return values
-}
-
-// operation interprets a construct that reads its operands whole. Its real
-// value is that of the same construct, rebuilt over the operands' real values.
-func (a *Analyzer) operation(e hcl.Expression, b *Bindings, operands []hclsyntax.Expression, rebuild func([]hclsyntax.Expression) hcl.Expression) *Value {
-	values := a.evalAll(operands, b)
-	return opaque(Widened(instancedeps.ByExpression, "", e.Range()), values, func() cty.Value {
-		return a.evaluate(rebuild(literals(values)), nil)
-	})
-}
-
-func opaque(cause instancedeps.Hop, operands []*Value, compute func() cty.Value) *Value {
-	sets := make([]*Set, len(operands))
-	for i, operand := range operands {
-		sets[i] = operand.tree.whole(cause)
-	}
-	return &Value{tree: mixed(Union(sets...)), compute: compute, fragile: true}
-}
-
-// failing stands in for an operand that has an error, so that HCL itself
-// decides whether that matters.
-var failing = &hclsyntax.ScopeTraversalExpr{Traversal: hcl.Traversal{hcl.TraverseRoot{Name: " "}}}
-
-func literals(values []*Value) []hclsyntax.Expression {
-	exprs := make([]hclsyntax.Expression, len(values))
-	for i, v := range values {
-		exprs[i] = failing
-		if real := v.Real(); real != cty.NilVal {
-			exprs[i] = &hclsyntax.LiteralValueExpr{Val: real}
-		}
-	}
-	return exprs
-}
-
-// really returns a function that leaves a whole expression to HCL.
-func (a *Analyzer) really(expr hcl.Expression, b *Bindings) func() cty.Value {
-	return func() cty.Value {
-		var refs []*addrs.Reference
-		bound := map[string]cty.Value{}
-		for _, traversal := range expr.Variables() {
-			name := traversal.RootName()
-			if v := b.lookup(name); v != nil {
-				if bound[name] = v.Real(); bound[name] == cty.NilVal {
-					return cty.DynamicVal
-				}
-			} else if ref, diags := addrs.ParseRef(traversal); !diags.HasErrors() {
-				refs = append(refs, ref)
-			}
-		}
-		ctx := a.env.EvalContext(refs).NewChild()
-		ctx.Variables = bound
-		return a.evaluate(expr, ctx)
-	}
-}
-
-// evaluate runs an expression in ctx, or with only the functions if that is nil.
-func (a *Analyzer) evaluate(expr hcl.Expression, ctx *hcl.EvalContext) (real cty.Value) {
-	defer func() {
-		if recover() != nil {
-			real = cty.DynamicVal
-		}
-	}()
-	if _, isCall := expr.(*hclsyntax.FunctionCallExpr); ctx == nil && isCall {
-		ctx = a.functionContext()
-	}
-	return orNil(expr.Value(ctx))
-}
-
-func (a *Analyzer) functionContext() *hcl.EvalContext {
-	if a.functions == nil {
-		a.functions = a.env.EvalContext(nil)
-	}
-	return a.functions
 }

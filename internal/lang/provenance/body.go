@@ -145,13 +145,13 @@ func (a *Analyzer) Body(body *Body, b *Bindings) *Set {
 
 func (a *Analyzer) dynamic(block nestedBlock, b *Bindings) *Set {
 	source := a.Expr(block.forEach, b)
-	elements, ok := source.elements()
+	listed, ok := source.list()
 	if !ok {
 		unlisted := source.anyElement(block.forEach.Range())
-		elements = []element{{Member: Member{Key: unlisted.All(), Value: unlisted}, key: unlisted}}
+		a, listed.elements = a.Later(), []element{{Member: Member{Key: unlisted.All(), Value: unlisted}, key: unlisted}}
 	}
 	c := Collection{Extra: source.Outline().As(instancedeps.Order), Trails: &a.shared.Trails}
-	for _, e := range elements {
+	for _, e := range listed.elements {
 		inner := b.Bind(block.iterator, e.each())
 		set := Union(e.Key.As(instancedeps.Order), a.Expr(block.labels, inner).All(), a.Body(block.body, inner))
 		c.Members = append(c.Members, Member{Value: Leaf(cty.DynamicVal, set)})

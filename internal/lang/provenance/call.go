@@ -6,87 +6,165 @@ import (
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/function"
 
 	"github.com/hashicorp/terraform/internal/instancedeps"
+	"github.com/hashicorp/terraform/internal/lang"
 	"github.com/hashicorp/terraform/internal/lang/hoist"
 )
 
-// call is one function call under analysis.
+// call is one call to a modelled function, which has succeeded.
 type call struct {
+	a      *Analyzer
 	args   []*Value
 	result cty.Value
-	trails *Trails
 	// why is what a model that gives up blames.
 	why instancedeps.Widening
 }
 
 func (a *Analyzer) call(e *hclsyntax.FunctionCallExpr, b *Bindings) *Value {
 	name := strings.TrimPrefix(e.Name, "core::")
-	written := a.evalAll(e.Args, b)
-	whole := opaque(Widened(instancedeps.ByFunction, name, e.Range()), nil, func() cty.Value { return a.invoke(e, name, written) })
-	giveUp := func(why instancedeps.Widening) *Value {
-		return opaque(Widened(why, name, e.Range()), written, whole.Real)
+	cause := func(why instancedeps.Widening) instancedeps.Hop { return Widened(why, name, e.Range()) }
+	switch {
+	case name == "try" && !e.ExpandFinal:
+		return a.try(e.Args, b, cause(instancedeps.ByUnknown))
+	case name == "can" && !e.ExpandFinal && len(e.Args) == 1:
+		return a.can(e.Args[0], b, cause(instancedeps.ByFunction))
 	}
 
-	c := &call{args: written, trails: &a.shared.Trails, why: instancedeps.ByUnknown}
-	var outline *Set
-	if e.ExpandFinal && len(written) > 0 {
+	written := a.evalAll(e.Args, b)
+	result := &Value{compute: func() cty.Value { return a.invoke(e, name, written) }}
+	whole := func(why instancedeps.Widening) *Value {
+		a.riskOfCall(name, written)
+		set := besideConstants(opaque(cause(why), written, nil).All(), written)
+		return result.on(mixed(set))
+	}
+	m, modelled := models[name]
+	switch {
+	case name == "length" && !e.ExpandFinal && len(written) == 1:
+		a.riskIfUnknown(written[0])
+		return result.on(leaf(written[0].shape(name, e.Range())))
+	case verdicts[name]:
+		a.riskOfCall(name, written)
+		return verdict(cause(instancedeps.ByFunction), written, result.Real)
+	case !modelled || result.Real() == cty.NilVal:
+		return whole(instancedeps.ByFunction)
+	}
+
+	c := &call{a: a, args: written, result: result.Real(), why: instancedeps.ByUnknown}
+	var spread *Set
+	if e.ExpandFinal {
 		last := written[len(written)-1]
-		elements, ok := last.elements()
+		elements, ok := last.inOrder()
 		if !ok {
-			return giveUp(instancedeps.ByUnknown)
+			return whole(instancedeps.ByUnknown)
 		}
-		c.args, outline = written[:len(written)-1:len(written)-1], last.Outline().asKeys()
+		c.args, spread = slices.Clip(written[:len(written)-1]), last.Outline().asKeys()
 		for _, element := range elements {
 			c.args = append(c.args, element.Value)
 		}
 	}
-
-	model := models[name]
-	switch {
-	case name == "try":
-		return try(c.args, whole.Real, Widened(instancedeps.ByUnknown, name, e.Range())).With(outline)
-	case name == "length" && len(c.args) == 1:
-		// What is unknown may turn out to be null.
-		return &Value{tree: leaf(Union(length(c.args[0], e), outline)), compute: whole.Real, fragile: c.args[0].fragile || !c.args[0].Real().IsKnown()}
-	case model == nil:
-		return giveUp(instancedeps.ByFunction)
+	v := m.trace(c)
+	if v == nil {
+		all := whole(c.why)
+		switch {
+		case m.keepsEverything:
+			return all
+		case c.why == instancedeps.ByUnknown && !m.filters:
+			return all.on(mixed(all.All().somePart()))
+		}
+		return all.on(mixed(all.All().As(instancedeps.Doubt)))
 	}
-	if c.result = whole.Real(); c.result == cty.NilVal {
-		return giveUp(instancedeps.ByFunction)
-	}
-	v := model(c)
-	if v == nil && keepsEverything[name] {
-		return giveUp(c.why)
-	} else if v == nil {
-		result := giveUp(c.why)
-		return result.on(mixed(result.All().As(instancedeps.Doubt)))
-	}
-	return &Value{tree: v.tree.with(outline), real: c.result, fragile: v.fragile || c.mayFailLater(name)}
+	deciders := Union(c.typeDeciders(m), c.markDeciders(name)).Via(cause(instancedeps.ByUnknown))
+	return &Value{tree: v.tree.with(Union(spread, a.shared.deciding(deciders), marksOf(c.result))), real: c.result}
 }
 
-// mayFailLater reports whether a modelled function has yet to see something that
-// it may refuse: a type, if it converts, or a value, if it wants one that is not empty.
-func (c *call) mayFailLater(name string) bool {
-	switch name {
-	case "coalesce", "coalescelist":
-		return !c.result.IsKnown()
-	case "formatlist":
-		return !c.result.IsWhollyKnown()
-	case "tolist", "tomap", "toset", "chunklist", "setproduct":
-		return !c.result.IsWhollyKnown() && slices.ContainsFunc(c.args, func(arg *Value) bool { return arg.Real().Type().HasDynamicTypes() })
+// riskOfCall notes that a function which reads all of its arguments may refuse
+// one that is not known yet.
+func (a *Analyzer) riskOfCall(name string, args []*Value) {
+	if a.isLater() && lang.ReadsOutside(name) {
+		a.risk(nil) // it was not called, and the file may be missing
 	}
-	return false
+	if acceptsAnyText[name] {
+		a.riskUnless(printable, args...)
+	} else {
+		a.riskUnless(cty.Value.IsWhollyKnown, args...)
+	}
+}
+
+// besideConstants notes, on the provenance of a result, whether one of the
+// arguments is a collection of constants, which a part of the result may come from.
+func besideConstants(set *Set, args []*Value) *Set {
+	if set == nil || set.sole == nil || set.many {
+		return set
+	}
+	for _, arg := range args {
+		if arg.All().has(supplying) {
+			continue
+		}
+		if real := arg.Real(); real != cty.NilVal && !real.IsNull() && !real.Type().IsPrimitiveType() && !isEmpty(real) {
+			return set.besideConstant()
+		}
+	}
+	return set
+}
+
+// typeDeciders returns the sources that may yet change the type of what the call
+// keeps, and notes that they may make it fail.
+func (c *call) typeDeciders(m model) *Set {
+	if m.unifies == nil {
+		return nil
+	}
+	var u unification
+	var operands []*Value
+	for i, arg := range c.args {
+		if to, ok := m.unifies(c.result.Type(), i); ok {
+			operands = append(operands, arg)
+			u.add(arg, to, anyType, true)
+		}
+	}
+	c.a.riskIfUntyped(operands...)
+	return u.deciders()
+}
+
+// markDeciders returns the sources that may yet mark the whole result. A function
+// that does not track an argument's marks puts any that it finds on the whole.
+func (c *call) markDeciders(name string) *Set {
+	var sets []*Set
+	fn := c.a.function(name)
+	params := fn.Params()
+	for i, arg := range c.args {
+		param := fn.VarParam()
+		if i < len(params) {
+			param = &params[i]
+		}
+		if !param.AllowMarked {
+			sets = append(sets, arg.tree.unseenMarks(arg.Real(), c.result))
+		}
+	}
+	return Union(sets...)
+}
+
+// function returns a built-in function.
+func (a *Analyzer) function(name string) function.Function {
+	for ctx := a.functionContext(); ; ctx = ctx.Parent() {
+		if fn, ok := ctx.Functions[name]; ok {
+			return fn
+		}
+	}
 }
 
 // invoke calls the real function.
 func (a *Analyzer) invoke(e *hclsyntax.FunctionCallExpr, name string, args []*Value) cty.Value {
+	if name == "issensitive" && len(args) == 1 && args[0].Real() != cty.NilVal && args[0].Real().IsMarked() {
+		return cty.UnknownVal(cty.Bool) // the mark may be one that only the analysis has put there
+	}
 	if (name == "element" || name == "lookup") && !e.ExpandFinal {
 		if real, ok := a.pickQuickly(name, args); ok {
 			return real
 		}
 	}
-	return a.evaluate(&hclsyntax.FunctionCallExpr{Name: e.Name, Args: literals(args), ExpandFinal: e.ExpandFinal}, nil)
+	return a.evaluate(&hclsyntax.FunctionCallExpr{Name: e.Name, Args: literals(args), ExpandFinal: e.ExpandFinal}, a.functionContext())
 }
 
 // pickQuickly spares each instance a walk over the whole collection. Whatever
@@ -98,55 +176,6 @@ func (a *Analyzer) pickQuickly(name string, args []*Value) (cty.Value, bool) {
 			return cty.NilVal, false
 		}
 	}
-	real, err := hoist.Pick(name, a.functionContext().Functions[name], vals)
+	real, err := hoist.Pick(name, a.function(name), vals)
 	return real, err == nil
-}
-
-// try takes the first argument without an error. One that is not yet known may
-// still fail at apply time, and then the later ones count too.
-func try(args []*Value, compute func() cty.Value, cause instancedeps.Hop) *Value {
-	var tried *Set
-	for i, arg := range args {
-		real, unstable := arg.Real(), arg.All().IsUnstable()
-		switch {
-		case real == cty.NilVal && !unstable:
-			tried = Union(tried, arg.All().asKeys())
-		case unstable || (arg.fragile && !real.IsWhollyKnown()):
-			rest := opaque(cause, args[i+1:], nil).All()
-			if rest != nil {
-				rest = Union(arg.All(), rest).As(instancedeps.Doubt)
-			} else {
-				rest = arg.tree.whole(cause)
-			}
-			return &Value{tree: mixed(Union(rest, tried)), compute: compute, fragile: true}
-		case !real.IsWhollyKnown():
-			// try hides the whole of a value while any part of it is unknown.
-			return &Value{tree: mixed(Union(arg.tree.whole(cause), tried)), compute: compute}
-		default:
-			return &Value{tree: arg.tree.with(tried), compute: compute}
-		}
-	}
-	return &Value{tree: leaf(tried), compute: compute}
-}
-
-// length reads the shape of a collection, and none of its values.
-func length(v *Value, e *hclsyntax.FunctionCallExpr) *Set {
-	real := v.Real()
-	if real == cty.NilVal || !real.IsKnown() || (real.Type().IsSetType() && !real.IsWhollyKnown()) {
-		return v.tree.whole(Widened(instancedeps.ByUnknown, "length", e.Range()))
-	}
-	cause := Widened(instancedeps.ByLength, "length", e.Range())
-	set := v.tree.lift(func(core *tree) *Set {
-		switch {
-		case !core.collection:
-			return core.set
-		case core.length != nil:
-			return core.length.As(instancedeps.Shape)
-		}
-		return Union(Union(core.all(), core.rejected).As(instancedeps.Shape), core.extra.As(instancedeps.Order))
-	})
-	if v.tree.core().collection {
-		return set.Via(cause)
-	}
-	return set
 }

@@ -8,8 +8,8 @@ import (
 // are: the collection that a for expression goes over, or a look-up that missed.
 // Its members count for order, and [Keys] can find them again.
 func (s *Set) asKeys() *Set {
-	if s == nil {
-		return nil
+	if !s.has(anyRole) {
+		return s
 	}
 	w := s.As(instancedeps.Order)
 	w.keys = true

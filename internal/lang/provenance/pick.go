@@ -21,10 +21,25 @@ func (v *Value) Traverse(traversal hcl.Traversal) *Value {
 		case hcl.TraverseIndex:
 			v = v.index(Leaf(step.Key, nil), step.SrcRange)
 		default:
-			v = &Value{tree: mixed(v.All()), real: cty.DynamicVal, fragile: true}
+			v = &Value{tree: mixed(v.All()), real: cty.DynamicVal}
 		}
 	}
 	return v
+}
+
+// traverse is Traverse, and notes the steps that may yet fail.
+func (a *Analyzer) traverse(v *Value, traversal hcl.Traversal) *Value {
+	for i := range traversal {
+		a.riskIfUnknown(v)
+		v = v.Traverse(traversal[i : i+1])
+	}
+	return v
+}
+
+// index is [Value.index], and notes whether that may yet fail.
+func (a *Analyzer) index(v, key *Value, rng hcl.Range) *Value {
+	a.riskIfUnknown(v, key)
+	return v.index(key, rng)
 }
 
 func (v *Value) index(key *Value, rng hcl.Range) *Value {
@@ -33,7 +48,7 @@ func (v *Value) index(key *Value, rng hcl.Range) *Value {
 	if real, ok := key.Settled(); ok {
 		return v.pick(real, rng, get).With(chooser)
 	}
-	picked := &Value{tree: mixed(Union(v.tree.whole(key.doubt(rng)).As(instancedeps.Doubt), chooser)), fragile: true}
+	picked := &Value{tree: mixed(Union(v.tree.whole(key.doubt(rng)).As(instancedeps.Doubt), chooser))}
 	picked.compute = func() cty.Value {
 		if v.Real() == cty.NilVal || key.Real() == cty.NilVal {
 			return cty.NilVal
@@ -45,38 +60,41 @@ func (v *Value) index(key *Value, rng hcl.Range) *Value {
 
 // pick takes the part with a settled key, whose real value get returns.
 func (v *Value) pick(key cty.Value, rng hcl.Range, get func(cty.Value) (cty.Value, hcl.Diagnostics)) *Value {
-	if v.Real() == cty.NilVal {
+	container := v.Real()
+	if container == cty.NilVal {
 		return v
 	}
-	picked := &Value{real: orNil(get(v.Real())), fragile: v.fragile}
-	container, _ := v.Real().Unmark()
-	name, index, ok := position(container.Type(), key)
+	picked, core := &Value{real: orNil(get(container))}, v.tree.core()
+	at, ok := position(container.Type(), key)
 	switch {
-	case !v.tree.core().collection:
+	case !core.collection:
 		// Even a miss reads this much: another value might have had the key.
-		picked.tree = v.tree.part(cty.IndexStep{Key: key}, name, index)
-		picked.fragile = picked.fragile || !container.IsKnown()
-	case !container.IsKnown() || (!ok && picked.real != cty.NilVal):
+		picked.tree = v.tree.part(at, container, picked.real)
+	case !container.IsKnown() || ((!ok || core.unordered) && picked.real != cty.NilVal):
 		picked.tree = mixed(v.tree.whole(Widened(instancedeps.ByUnknown, "", rng)).As(instancedeps.Doubt))
-		picked.fragile = true
 	case picked.real == cty.NilVal:
 		picked.tree = leaf(v.Outline())
+	case at.index >= 0:
+		picked.tree = v.tree.part(at, container, picked.real).with(v.tree.shifting())
 	default:
-		picked.tree = v.tree.part(nil, name, index)
+		picked.tree = v.tree.part(at, container, picked.real)
 	}
 	return picked
 }
 
 // position converts a key as HCL does for a collection of the given type.
-func position(ty cty.Type, key cty.Value) (name string, index int, ok bool) {
+func position(ty cty.Type, key cty.Value) (place, bool) {
+	at := place{index: -1, step: cty.IndexStep{Key: key}}
 	if isNamed(ty) {
 		if key, err := convert.Convert(key, cty.String); err == nil {
-			return key.AsString(), -1, true
+			at.name = key.AsString()
+			return at, true
 		}
 	} else if index, ok := wholeNumber(key); ok && index >= 0 && isSequence(ty) {
-		return "", index, true
+		at.index = index
+		return at, true
 	}
-	return "", -1, false
+	return at, false
 }
 
 func wholeNumber(val cty.Value) (int, bool) {

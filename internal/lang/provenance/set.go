@@ -29,96 +29,190 @@ type Source struct {
 type Set struct {
 	sources []Source
 	parts   []*Set
-	// role weakens, and hop leads to, everything in the set.
-	role instancedeps.Role
+	// hop leads to, and role weakens, everything in the set.
 	hop  *instancedeps.Hop
+	role instancedeps.Role
 	// exact is the set that this one abbreviates.
 	exact *Set
 	// keys is set by asKeys.
 	keys bool
+	// question is set where the role is Shape on account of a collection.
+	question *question
 
-	// sole is the one instance that supplies a value, unless there are many.
-	sole instancedeps.Addr
-	many bool
-	// unstable is set if an ephemeral value took part. Unlike the mark on that
-	// value, it survives try and can.
-	unstable bool
+	summary
+	derived *derived
 }
+
+// summary is what can be told of a set without listing it.
+type summary struct {
+	roles  roleSet
+	traits trait
+	// sole is the one instance that supplies a value. many is set if there is
+	// another candidate, which may be a constant.
+	many bool
+	sole *instancedeps.Addr
+}
+
+// trait is a fact about how a value was made. Whatever is made from the value
+// has it too.
+type trait uint8
+
+const (
+	// unstable: an ephemeral value took part, so the value may differ between
+	// plan and apply. Unlike the mark, this survives try and can.
+	unstable trait = 1 << iota
+	// secret: a sensitive value took part. An unknown result may lack the mark
+	// for now, and gain it once it is known.
+	secret
+	// unbounded: the analysis cannot tell what the value comes from.
+	unbounded
+)
+
+var (
+	// Unstable is the provenance of a value that may differ between plan and apply.
+	Unstable = &Set{summary: summary{traits: unstable}}
+	// Secret is the provenance of a value that is declared sensitive.
+	Secret = &Set{summary: summary{traits: secret}}
+	// Unbounded is the provenance of a value that may come from anywhere. Whoever
+	// reads it must wait for all that stock Terraform would have it wait for.
+	Unbounded = &Set{summary: summary{traits: unbounded}}
+)
 
 // Of returns the set of one address.
 func Of(addr instancedeps.Addr, family *Family) *Set {
-	return ofSource(Source{Need: instancedeps.Need{On: addr}, Family: family})
+	return ofSources(Source{Need: instancedeps.Need{On: addr}, Family: family})
 }
 
 // OfAll returns the set of the addresses, none of which has a family.
 func OfAll(addrs []instancedeps.Addr) *Set {
-	sets := make([]*Set, len(addrs))
+	sources := make([]Source, len(addrs))
 	for i, addr := range addrs {
-		sets[i] = Of(addr, nil)
+		sources[i].On = addr
 	}
-	return Union(sets...)
+	return ofSources(sources...)
 }
 
-func ofSource(source Source) *Set {
-	s := &Set{sources: []Source{source}, many: source.On.IsGroup()}
-	if source.On.Kind == instancedeps.Instance {
-		s.sole = source.On
+func ofSources(sources ...Source) *Set {
+	if len(sources) == 0 {
+		return nil
+	}
+	s := &Set{sources: sources}
+	for i, source := range sources {
+		one := summary{roles: just(source.Role)}
+		if source.Role <= instancedeps.Doubt {
+			if one.many = source.On.IsGroup(); source.On.Kind == instancedeps.Instance {
+				one.sole = &sources[i].On
+			}
+		}
+		s.include(one)
 	}
 	return s
 }
 
-// Unstable is the provenance of a value that may differ between plan and apply.
-var Unstable = &Set{unstable: true}
+func (s *summary) include(other summary) {
+	s.roles, s.traits = s.roles|other.roles, s.traits|other.traits
+	s.many = s.many || other.many || (s.sole != nil && other.sole != nil && *s.sole != *other.sole)
+	if other.sole != nil {
+		s.sole = other.sole
+	}
+}
 
+// Union returns the set of all the members of the given sets.
 func Union(sets ...*Set) *Set {
-	var u Set
+	var first, u *Set
 	for _, s := range sets {
-		if s == nil || (len(u.parts) > 0 && s == u.parts[len(u.parts)-1]) {
-			continue
-		}
-		u.parts = append(u.parts, s)
-		u.unstable = u.unstable || s.unstable
-		u.many = u.many || s.many || (s.sole.Name != "" && u.sole.Name != "" && s.sole != u.sole)
-		if s.sole.Name != "" {
-			u.sole = s.sole
+		switch {
+		case s == nil || s == first || (u != nil && s == u.parts[len(u.parts)-1]):
+		case first == nil:
+			first = s
+		case u == nil:
+			u = &Set{parts: []*Set{first, s}, summary: first.summary}
+			u.include(s.summary)
+		default:
+			u.parts = append(u.parts, s)
+			u.include(s.summary)
 		}
 	}
-	switch len(u.parts) {
-	case 0:
-		return nil
-	case 1:
-		return u.parts[0]
+	if u == nil {
+		return first
 	}
-	return &u
+	return u
 }
 
-func (s *Set) wrapped() *Set {
-	return &Set{parts: []*Set{s}, sole: s.sole, many: s.many, unstable: s.unstable}
-}
+func (s *Set) wrapped() *Set { return &Set{parts: []*Set{s}, summary: s.summary} }
 
 // As weakens every member to at most the given role.
 func (s *Set) As(role instancedeps.Role) *Set {
-	// With one candidate there is no doubt about where a value comes from.
-	if s == nil || (role == instancedeps.Doubt && !s.many) {
+	if s == nil || s.roles == 0 {
 		return s
 	}
 	w := s.wrapped()
-	w.role = role
+	w.role, w.roles = role, s.roles.weakened(role)
 	if role > instancedeps.Doubt {
-		w.sole, w.many = instancedeps.Addr{}, false
+		w.sole, w.many = nil, false
 	}
+	return w
+}
+
+// somePart returns the provenance of one part of a value that was computed from
+// the set, such as jsondecode(a.output).id. With one candidate there is no doubt
+// about where the part comes from.
+func (s *Set) somePart() *Set {
+	if s == nil || !s.many {
+		return s
+	}
+	return s.As(instancedeps.Doubt)
+}
+
+// besideConstant returns the provenance of a value that also holds a constant, so
+// that a part of it need not come from the set at all.
+func (s *Set) besideConstant() *Set {
+	if s == nil || s.sole == nil || s.many {
+		return s
+	}
+	w := s.wrapped()
+	w.many = true
+	return w
+}
+
+// without returns the same members, less a trait.
+func (s *Set) without(t trait) *Set {
+	if !s.is(t) {
+		return s
+	}
+	w := s.wrapped()
+	w.traits &^= t
 	return w
 }
 
 // Via puts a hop on the way to every member.
 func (s *Set) Via(hop instancedeps.Hop) *Set {
-	if s == nil {
-		return nil
+	if s == nil || s.roles == 0 {
+		return s
 	}
 	w := s.wrapped()
 	w.hop = &hop
 	return w
 }
 
+func (s *Set) is(t trait) bool { return s != nil && s.traits&t != 0 }
+
+// has reports whether some member is in one of the roles.
+func (s *Set) has(roles roleSet) bool { return s != nil && s.roles&roles != 0 }
+
 // IsUnstable reports whether an ephemeral value took part.
-func (s *Set) IsUnstable() bool { return s != nil && s.unstable }
+func (s *Set) IsUnstable() bool { return s.is(unstable) }
+
+// IsUnbounded reports whether [Unbounded] took part.
+func (s *Set) IsUnbounded() bool { return s.is(unbounded) }
+
+// HasQuestions reports whether a member is there only for the shape of a collection.
+func (s *Set) HasQuestions() bool { return s.has(just(instancedeps.Shape)) }
+
+// traitsOnly returns a set with the same traits and no members.
+func (s *Set) traitsOnly() *Set {
+	if s == nil || s.traits == 0 {
+		return nil
+	}
+	return &Set{summary: summary{traits: s.traits}}
+}

@@ -1,6 +1,8 @@
 package provenance
 
 import (
+	"slices"
+
 	"github.com/hashicorp/terraform/internal/instancedeps"
 )
 
@@ -30,7 +32,11 @@ func (t *Trails) join(before, after *instancedeps.Trail) *instancedeps.Trail {
 
 // visit calls found for each source. A shared part is walked once for each
 // role, so the cost is the size of the set's graph, not its number of paths.
-func (t *Trails) visit(s *Set, exact bool, found func(Source)) {
+// instead, if not nil, says what to walk in place of each part that is reached.
+func (t *Trails) visit(s *Set, instead func(*Set, *instancedeps.Trail) *Set, found func(Source)) {
+	if s == nil {
+		return
+	}
 	type state struct {
 		set  *Set
 		role instancedeps.Role
@@ -42,9 +48,11 @@ func (t *Trails) visit(s *Set, exact bool, found func(Source)) {
 			return
 		}
 		seen[state{s, role}] = true
-		if exact && s.exact != nil {
-			walk(s.exact, role, trail)
-			return
+		if instead != nil {
+			if other := instead(s, trail); other != s {
+				walk(other, role, trail)
+				return
+			}
 		}
 		role = max(role, s.role)
 		if s.hop != nil {
@@ -61,68 +69,86 @@ func (t *Trails) visit(s *Set, exact bool, found func(Source)) {
 	walk(s, instancedeps.Argument, nil)
 }
 
-// Sources lists each address of a set once, in its strongest role.
-func (t *Trails) Sources(s *Set) []Source {
-	var list []Source
-	index := map[instancedeps.Addr]int{}
-	t.visit(s, false, func(source Source) {
-		if i, ok := index[source.On]; !ok {
-			index[source.On] = len(list)
-			list = append(list, source)
-		} else if source.Role < list[i].Role {
-			list[i] = source
+// strongest collects each address once, in its strongest role.
+type strongest struct {
+	list  []Source
+	index map[instancedeps.Addr]int
+}
+
+func (s *strongest) add(source Source) {
+	if i, ok := s.index[source.On]; !ok {
+		if s.index == nil {
+			s.index = map[instancedeps.Addr]int{}
 		}
+		s.index[source.On] = len(s.list)
+		s.list = append(s.list, source)
+	} else if source.Role < s.list[i].Role {
+		s.list[i] = source
+	}
+}
+
+func (t *Trails) list(s *Set) []Source {
+	var sources strongest
+	t.visit(s, nil, sources.add)
+	return sources.list
+}
+
+// Sources lists each address of a set once, in its strongest role of those that
+// a table has. It leaves out what is there only for the shape of a collection.
+func (t *Trails) Sources(s *Set) []Source {
+	var sources strongest
+	t.visit(s.only(anyRole&^just(instancedeps.Shape)), nil, func(source Source) {
+		if source.Role == instancedeps.Presence {
+			source.Role = instancedeps.Order
+		}
+		sources.add(source)
 	})
-	return list
+	return sources.list
 }
 
 // Attributes lists every part of an instance whose value is in the set, or may be.
 func (t *Trails) Attributes(s *Set) []Source {
 	var list []Source
-	t.visit(s, true, func(source Source) {
-		if source.Role <= instancedeps.Doubt && source.Family != nil {
+	inFull := func(s *Set, _ *instancedeps.Trail) *Set {
+		if s.exact != nil {
+			return s.exact
+		}
+		return s
+	}
+	t.visit(s.only(supplying), inFull, func(source Source) {
+		if source.Family != nil {
 			list = append(list, source)
 		}
 	})
 	return list
 }
 
-// Needs lists the dependencies of whatever reads the set. Reading a length
-// adds nothing if an instance of the same block is read anyway. Otherwise it
-// was written for the order that it gives, and counts in full.
+// Needs lists the dependencies of whatever reads the set. A question about the
+// shape of a collection adds nothing if an element of it is read anyway.
+// Otherwise it was written for the order that it gives, and counts in full.
 func (t *Trails) Needs(s *Set) []instancedeps.Need {
-	var shapes []Source
-	var needs []instancedeps.Need
-	index := map[instancedeps.Addr]int{}
-	add := func(need instancedeps.Need) {
-		if i, ok := index[need.On]; !ok {
-			index[need.On] = len(needs)
-			needs = append(needs, need)
-		} else if need.Role < needs[i].Role {
-			needs[i] = need
-		}
-	}
-	read := map[string]bool{}
-	t.visit(s, false, func(source Source) {
-		switch {
-		case source.Family == nil && source.Role == instancedeps.Shape:
-			// Only an element's value depends on the names it came through.
-		case source.Role == instancedeps.Shape:
-			shapes = append(shapes, source)
-		default:
-			add(source.Need)
-			if source.Family != nil {
-				read[source.Family.Block] = true
+	sources := t.Sources(s)
+	if s.HasQuestions() {
+		var all strongest
+		for _, source := range slices.Concat(sources, t.unanswered(s, sources)) {
+			if source.Role == instancedeps.Shape {
+				source.Role = instancedeps.Order
 			}
+			all.add(source)
 		}
-	})
-	for _, source := range shapes {
-		if !read[source.Family.Block] {
-			source.Role = instancedeps.Order
-			add(source.Need)
-		}
+		sources = all.list
+	}
+	needs := make([]instancedeps.Need, len(sources))
+	for i, source := range sources {
+		needs[i] = source.Need
 	}
 	return needs
+}
+
+// deciding returns the members as ones that decide a value in this run without
+// supplying it. Keys and shapes are known already, so they decide nothing.
+func (t *Trails) deciding(s *Set) *Set {
+	return t.abbreviate(s.only(reading | thisRun)).As(instancedeps.ThisRun).without(unstable)
 }
 
 // abbreviate replaces all the instances of a resource by the resource, so that
@@ -131,15 +157,25 @@ func (t *Trails) abbreviate(s *Set) *Set {
 	if s == nil {
 		return nil
 	}
+	// The two kinds are kept apart, since one role must not hide the other.
+	recorded, shortened := byResource(t.list(s.only(lasting)))
+	passing, alsoShortened := byResource(t.list(s.only(thisRun | just(instancedeps.After))))
+	if !shortened && !alsoShortened {
+		return s
+	}
+	return &Set{sources: append(recorded, passing...), parts: t.questions(s), exact: s, summary: s.summary}
+}
+
+// byResource names a resource in place of all its instances, in the weakest role
+// that one of them has. Those with a stronger role stay as well.
+func byResource(sources []Source) (short []Source, shortened bool) {
 	type tally struct {
 		count   int
 		weakest Source
 	}
-	sources := t.Sources(s)
 	tallies := map[*Family]*tally{}
-	complete := false
 	for _, source := range sources {
-		if source.On.Kind != instancedeps.Instance || source.Family.Size < 2 {
+		if source.On.Kind != instancedeps.Instance || source.Family == nil || source.Family.Size < 2 {
 			continue
 		}
 		if tallies[source.Family] == nil {
@@ -150,21 +186,20 @@ func (t *Trails) abbreviate(s *Set) *Set {
 		if source.Role > tally.weakest.Role {
 			tally.weakest = source
 		}
-		complete = complete || tally.count == source.Family.Size
+		shortened = shortened || tally.count == source.Family.Size
 	}
-	if !complete {
-		return s
+	if !shortened {
+		return sources, false
 	}
-	short := &Set{exact: s, sole: s.sole, many: s.many, unstable: s.unstable}
 	for _, source := range sources {
 		tally := tallies[source.Family]
 		switch {
 		case tally == nil || tally.count != source.Family.Size || source.Role < tally.weakest.Role:
-			short.sources = append(short.sources, source)
+			short = append(short, source)
 		case source.On == tally.weakest.On:
 			source.On, source.Path = source.Family.Whole, nil
-			short.sources = append(short.sources, source)
+			short = append(short, source)
 		}
 	}
-	return short
+	return short, true
 }

@@ -6,7 +6,8 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	hcljson "github.com/hashicorp/hcl/v2/json"
-	"github.com/zclconf/go-cty/cty"
+
+	"github.com/hashicorp/terraform/internal/lang/hoist"
 )
 
 // syntax is what can be told of an expression without any values.
@@ -37,42 +38,12 @@ func (s *Shared) syntaxOf(expr hcl.Expression) *syntax {
 // expression, and one that does not parse, as it is.
 func Native(expr hcl.Expression) hcl.Expression {
 	if hcljson.IsJSONExpression(expr) {
-		if native, ok := fromJSON(expr); ok {
+		asItIs := func(object *hclsyntax.ObjectConsExpr) hclsyntax.Expression { return object }
+		if native, ok := hoist.FromJSON(expr, asItIs); ok {
 			return native
 		}
 	}
 	return expr
-}
-
-func fromJSON(expr hcl.Expression) (hclsyntax.Expression, bool) {
-	rng, valid := expr.Range(), true
-	nested := func(expr hcl.Expression) hclsyntax.Expression {
-		native, ok := fromJSON(expr)
-		valid = valid && ok
-		return native
-	}
-	if items, diags := hcl.ExprList(expr); !diags.HasErrors() {
-		tuple := &hclsyntax.TupleConsExpr{SrcRange: rng}
-		for _, item := range items {
-			tuple.Exprs = append(tuple.Exprs, nested(item))
-		}
-		return tuple, valid
-	}
-	if pairs, diags := hcl.ExprMap(expr); !diags.HasErrors() {
-		object := &hclsyntax.ObjectConsExpr{SrcRange: rng}
-		for _, pair := range pairs {
-			object.Items = append(object.Items, hclsyntax.ObjectConsItem{KeyExpr: nested(pair.Key), ValueExpr: nested(pair.Value)})
-		}
-		return object, valid
-	}
-	// Without a context, a string evaluates to its template's source.
-	val, diags := expr.Value(nil)
-	if diags.HasErrors() || val.Type() != cty.String {
-		return &hclsyntax.LiteralValueExpr{Val: val, SrcRange: rng}, !diags.HasErrors()
-	}
-	start := hcl.Pos{Line: rng.Start.Line, Column: rng.Start.Column + 1, Byte: rng.Start.Byte + 1}
-	template, diags := hclsyntax.ParseTemplate([]byte(val.AsString()), rng.Filename, start)
-	return template, !diags.HasErrors()
 }
 
 // Without returns the largest parts of an expression that can be evaluated

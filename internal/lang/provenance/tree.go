@@ -19,12 +19,18 @@ type tree struct {
 	// on one that was computed, so that its parts may come from anywhere in it.
 	instance *Source
 	mixed    bool
+	// text is set on a leaf that will be a string, though its real value has no
+	// type yet. That is what try(a.id, null) gives while the id is unknown.
+	text bool
 
 	collection bool
 	list       []entry          // of a list, tuple or set, in iteration order
 	attrs      map[string]entry // of a map or object
-	// extra counts when the collection is used whole or an entry is missed,
-	// but not when an entry is picked.
+	// unordered is set on a sequence whose positions must not be relied on,
+	// because they come from a set with unknown or sensitive elements.
+	unordered bool
+	// extra counts when the collection is used whole or an entry is missed. When
+	// an entry is picked by position, its members in the role ThisRun count.
 	extra *Set
 	// rejected is what the filters that kept entries out have read. It counts
 	// for the length only.
@@ -33,6 +39,8 @@ type tree struct {
 	length *Set
 	// trails is set on a collection that may hold all instances of a resource.
 	trails *Trails
+	// question is made when the collection is first asked about.
+	question *question
 
 	base   *tree
 	filter func(*Set) *Set
@@ -46,6 +54,17 @@ type entry struct {
 
 func leaf(set *Set) *tree  { return &tree{set: set, cached: true} }
 func mixed(set *Set) *tree { return &tree{set: set, cached: true, mixed: true} }
+
+func instanceLeaf(source Source, traits trait) *tree {
+	set := ofSources(source)
+	set.traits = traits
+	return &tree{set: set, cached: true, instance: &set.sources[0]}
+}
+
+// emptied returns a collection like this one, without its entries.
+func (t *tree) emptied() *tree {
+	return &tree{collection: true, unordered: t.unordered, extra: t.extra, rejected: t.rejected, length: t.length, trails: t.trails}
+}
 
 // through returns the tree with every set in it passed through filter.
 func (t *tree) through(filter func(*Set) *Set) *tree {
@@ -84,6 +103,18 @@ func (t *tree) rebuild(f func(core *tree) *tree) *tree {
 	return f(t)
 }
 
+// entries lists a core's entries in the order of iteration.
+func (t *tree) entries() []entry {
+	if len(t.attrs) == 0 {
+		return t.list
+	}
+	entries := make([]entry, 0, len(t.attrs))
+	for _, name := range sortedKeys(t.attrs) {
+		entries = append(entries, t.attrs[name])
+	}
+	return entries
+}
+
 // all returns the provenance of the value as a whole.
 func (t *tree) all() *Set {
 	switch {
@@ -91,20 +122,26 @@ func (t *tree) all() *Set {
 	case t.base != nil:
 		t.set = t.filter(t.base.all())
 	default:
-		sets := make([]*Set, 0, len(t.list)+len(t.attrs)+1)
-		for _, e := range t.list {
-			sets = append(sets, e.tree.all())
+		entries := t.entries()
+		sets, constant := make([]*Set, len(entries), len(entries)+1), false
+		for i, e := range entries {
+			sets[i] = e.tree.all()
+			constant = constant || (!sets[i].has(supplying) && !e.tree.isEmpty())
 		}
-		for _, name := range sortedKeys(t.attrs) {
-			sets = append(sets, t.attrs[name].tree.all())
+		if t.set = Union(append(sets, t.extra)...); constant {
+			t.set = t.set.besideConstant()
 		}
-		t.set = Union(append(sets, t.extra)...)
 		if t.trails != nil && len(sets) > 1 {
 			t.set = t.trails.abbreviate(t.set)
 		}
 	}
 	t.cached = true
 	return t.set
+}
+
+func (t *tree) isEmpty() bool {
+	core := t.core()
+	return core.collection && len(core.list)+len(core.attrs) == 0
 }
 
 // whole is all, and names the construct that made a collection count whole.
@@ -125,49 +162,64 @@ func (t *tree) outline() *Set {
 	})
 }
 
-// part returns the tree of an attribute or element. The step must be one that
-// the real value has, and index its position if that is a sequence.
-func (t *tree) part(step cty.PathStep, name string, index int) *tree {
+// shifting returns the pending changes that may move a sequence's elements to
+// other positions, by adding or dropping one.
+func (t *tree) shifting() *Set {
+	if core := t.core(); core.collection && core.extra.has(thisRun) {
+		return t.outline().only(thisRun)
+	}
+	return nil
+}
+
+// place says where a part lies in its container.
+type place struct {
+	// name is its key in a map or object, and then index is negative.
+	name  string
+	index int
+	// step leads to it in the real value. It is nil for an element of a set.
+	step cty.PathStep
+}
+
+// part returns the tree of an attribute or element, which has the real value val.
+func (t *tree) part(at place, container, val cty.Value) *tree {
 	return t.rebuild(func(core *tree) *tree {
-		if e, ok := core.entry(name, index); ok {
+		if e, ok := core.entry(at); ok {
 			return e.tree
 		}
 		switch {
 		case core.collection:
 			return mixed(core.all().As(instancedeps.Doubt))
-		case core.instance != nil && step != nil:
-			source := *core.instance
-			source.Path = append(slices.Clip(source.Path), step)
-			return instanceLeaf(source)
+		case core.instance != nil && at.step != nil:
+			source, traits := *core.instance, core.set.traits
+			source.Path = append(slices.Clip(source.Path), at.step)
+			if core.set.is(secret) && container.IsKnown() && !container.IsMarked() && !mayHoldMark(val) {
+				traits &^= secret
+			}
+			return instanceLeaf(source, traits)
 		case core.mixed:
-			return leaf(core.set.As(instancedeps.Doubt))
+			return mixed(core.set.somePart())
 		}
 		return leaf(core.set)
 	})
 }
 
 // keyOf returns the provenance of an entry's key.
-func (t *tree) keyOf(name string, index int) *Set {
+func (t *tree) keyOf(at place) *Set {
 	return t.lift(func(core *tree) *Set {
-		if e, ok := core.entry(name, index); ok {
+		if e, ok := core.entry(at); ok {
 			return e.key
 		}
 		return core.all()
 	})
 }
 
-// entry looks up by index if that is not negative, and otherwise by name.
-func (t *tree) entry(name string, index int) (entry, bool) {
-	if index < 0 {
-		e, ok := t.attrs[name]
+func (t *tree) entry(at place) (entry, bool) {
+	if at.index < 0 {
+		e, ok := t.attrs[at.name]
 		return e, ok
 	}
-	if index < len(t.list) {
-		return t.list[index], true
+	if at.index < len(t.list) {
+		return t.list[at.index], true
 	}
 	return entry{}, false
-}
-
-func instanceLeaf(source Source) *tree {
-	return &tree{set: ofSource(source), cached: true, instance: &source}
 }

@@ -15,12 +15,10 @@ import (
 type Value struct {
 	tree *tree
 	// real is computed only if a key or a structure depends on it. It is
-	// cty.NilVal if evaluation fails, and may be less known than the value that
-	// Terraform gets, but never otherwise different.
+	// cty.NilVal if evaluation fails, and may be less known or more widely
+	// marked than the value that Terraform gets, but never otherwise different.
 	real    cty.Value
 	compute func() cty.Value
-	// fragile is set if evaluation might fail once more is known.
-	fragile bool
 }
 
 // Leaf returns a value whose every part has the given provenance.
@@ -29,7 +27,7 @@ func Leaf(real cty.Value, set *Set) *Value { return &Value{tree: leaf(set), real
 // Instance returns the value of one resource instance.
 func Instance(addr instancedeps.Addr, family *Family) *Value {
 	source := Source{Need: instancedeps.Need{On: addr}, Family: family}
-	return &Value{tree: instanceLeaf(source), real: cty.DynamicVal}
+	return &Value{tree: instanceLeaf(source, 0), real: cty.DynamicVal}
 }
 
 // Member is an element of a collection, with the provenance of its key. Name
@@ -51,18 +49,18 @@ type Collection struct {
 	// Trails, if set, lets the whole be abbreviated.
 	Trails *Trails
 
-	rejected *Set
+	rejected  *Set
+	unordered bool
 }
 
 // Value builds a tuple or object of the members.
 func (c Collection) Value() *Value {
-	t := &tree{collection: true, extra: c.Extra, length: c.Length, rejected: c.rejected, trails: c.Trails}
+	t := &tree{collection: true, extra: c.Extra, length: c.Length, rejected: c.rejected, unordered: c.unordered, trails: c.Trails}
 	v := &Value{tree: t, compute: c.real}
 	if c.Named {
 		t.attrs = make(map[string]entry, len(c.Members))
 	}
 	for _, m := range c.Members {
-		v.fragile = v.fragile || m.Value.fragile
 		if e := (entry{m.Key, m.Value.tree}); c.Named {
 			t.attrs[m.Name] = e
 		} else {
@@ -107,10 +105,15 @@ func (v *Value) Outline() *Set { return v.tree.outline() }
 func (v *Value) As(real cty.Value) *Value { return &Value{tree: v.tree, real: real} }
 
 // With adds a set to every part of the value.
-func (v *Value) With(set *Set) *Value { return v.on(v.tree.with(set)) }
+func (v *Value) With(set *Set) *Value {
+	if set == nil {
+		return v
+	}
+	return v.on(v.tree.with(set))
+}
 
 func (v *Value) on(t *tree) *Value {
-	return &Value{tree: t, compute: v.Real, fragile: v.fragile}
+	return &Value{tree: t, compute: v.Real}
 }
 
 // Settled returns the real value if it can be relied on to choose: if it is
@@ -130,6 +133,11 @@ func (v *Value) settledAs(ty cty.Type) (cty.Value, bool) {
 	return real, err == nil
 }
 
+// isText reports whether the value is a string, or will be one.
+func (v *Value) isText() bool {
+	return v.tree.core().text || (v.Real() != cty.NilVal && v.Real().Type() == cty.String)
+}
+
 // doubt says why a value is not settled.
 func (v *Value) doubt(rng hcl.Range) instancedeps.Hop {
 	if real := v.Real(); v.All().IsUnstable() || (real != cty.NilVal && real.IsMarked()) {
@@ -144,92 +152,6 @@ var noRange hcl.Range
 // Widened returns the hop for a construct that widens.
 func Widened(why instancedeps.Widening, text string, rng hcl.Range) instancedeps.Hop {
 	return instancedeps.Hop{Widened: why, Text: text, File: rng.Filename, Line: rng.Start.Line}
-}
-
-// element is a member of a collection, with its key as a value.
-type element struct {
-	Member
-	key *Value
-}
-
-// elements lists a collection in the order of iteration. It is false if the
-// elements at apply time might be others, or must not be told apart.
-func (v *Value) elements() ([]element, bool) {
-	real := v.Real()
-	if real == cty.NilVal || real.IsMarked() || v.Outline().IsUnstable() {
-		return nil, false
-	}
-	return v.tree.elements(real)
-}
-
-func (t *tree) elements(real cty.Value) ([]element, bool) {
-	if !real.IsKnown() || real.IsNull() || !real.CanIterateElements() {
-		return nil, false
-	}
-	ty, core := real.Type(), t.core()
-	if ty.IsSetType() && !real.IsWhollyKnown() {
-		return nil, false
-	}
-	size := real.LengthInt()
-	if core.collection && size != len(core.list)+len(core.attrs) {
-		return nil, false
-	}
-	elements := make([]element, 0, size)
-	for it := real.ElementIterator(); it.Next(); {
-		key, val := it.Element()
-		name, index, step := "", len(elements), cty.PathStep(cty.IndexStep{Key: key})
-		if isNamed(ty) {
-			name, index = key.AsString(), -1
-		} else if ty.IsSetType() {
-			step = nil
-		}
-		e := element{Member: Member{Name: name, Key: t.keyOf(name, index), Value: &Value{tree: t.part(step, name, index), real: val}}}
-		switch {
-		case isNamed(ty):
-			e.key = Leaf(key, e.Key)
-		case ty.IsSetType():
-			e.key = e.Value
-		default:
-			// A position says that this element exists, and no more.
-			e.key = &Value{real: key, tree: leaf(e.Key)}
-			if e.Key == nil {
-				e.key.tree = e.Value.tree.flat(instancedeps.Order)
-			}
-		}
-		elements = append(elements, e)
-	}
-	return elements, true
-}
-
-func (t *tree) flat(role instancedeps.Role) *tree { return leaf(t.all().As(role)) }
-
-// Each returns the value of "each" for every key of a for_each argument, or
-// false if its keys are not known.
-func (v *Value) Each() (map[string]*Value, bool) {
-	elements, ok := v.elements()
-	each := make(map[string]*Value, len(elements))
-	for _, e := range elements {
-		key := e.key.Real()
-		if key.Type() != cty.String || key.IsNull() {
-			return nil, false
-		}
-		each[key.AsString()] = e.each()
-	}
-	return each, ok
-}
-
-// Items is Each for a collection of any type, in the order of iteration.
-func (v *Value) Items() ([]*Value, bool) {
-	elements, ok := v.elements()
-	items := make([]*Value, len(elements))
-	for i, e := range elements {
-		items[i] = e.each()
-	}
-	return items, ok
-}
-
-func (e element) each() *Value {
-	return Object(Member{Name: "key", Value: e.key}, Member{Name: "value", Value: e.Value})
 }
 
 // Object builds an object of the given members.

@@ -1,0 +1,142 @@
+package provenance
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/hashicorp/terraform/internal/instancedeps"
+)
+
+// This file handles questions about the shape of a collection: length(a),
+// contains(keys(a), k), m != {}. The configuration answers them, so they need no
+// instance. But people also write them to ask for order. They are told apart by
+// whether the same instance goes on to pick an element of the collection.
+
+// question describes the collection that a question is about.
+type question struct {
+	// elements has, for each kind of element, the blocks that picking it reads.
+	// For concat(a, b) it is {{a}, {b}}.
+	elements [][]string
+}
+
+func (q *question) answeredBy(read map[string]bool) bool {
+	return q != nil && slices.ContainsFunc(q.elements, func(blocks []string) bool {
+		return !slices.ContainsFunc(blocks, func(block string) bool { return !read[block] })
+	})
+}
+
+// about returns the members as ones that only give the collection its shape.
+func (s *Set) about(core *tree) *Set {
+	if !s.has(lasting) {
+		return s
+	}
+	if core.question == nil {
+		core.question = &question{}
+		seen := map[string]bool{"": true}
+		for _, e := range core.entries() {
+			blocks := e.tree.all().only(lasting).blocks()
+			if kind := strings.Join(blocks, " "); !seen[kind] {
+				seen[kind], core.question.elements = true, append(core.question.elements, blocks)
+			}
+		}
+	}
+	shape := s.As(instancedeps.Shape)
+	shape.question = core.question
+	return shape
+}
+
+// AsQuestion returns the set for a reader that gives a verdict and passes no key
+// on, as a validation does. Where it reads only keys, it asks about a shape.
+func (s *Set) AsQuestion() *Set { return s.asking(&tree{}) }
+
+func (s *Set) asking(core *tree) *Set {
+	keys := just(instancedeps.Presence)
+	if !s.has(keys) {
+		return s
+	}
+	return Union(s.only(anyRole&^keys), s.only(keys).about(core))
+}
+
+// asked is whole, for a reader that gives a verdict on the value.
+func (t *tree) asked(cause instancedeps.Hop) *Set {
+	if !t.core().collection {
+		return t.all()
+	}
+	return t.whole(cause).asking(t.core())
+}
+
+// shape returns what the number of elements and their keys depend on.
+func (v *Value) shape(text string, rng hcl.Range) *Set {
+	real := v.Real()
+	if real == cty.NilVal || !real.IsKnown() || (real.Type().IsSetType() && !real.IsWhollyKnown()) {
+		return v.tree.whole(Widened(instancedeps.ByUnknown, text, rng))
+	}
+	if !v.tree.core().collection {
+		return v.All()
+	}
+	return v.tree.lift(func(core *tree) *Set {
+		if core.length != nil {
+			return core.length.As(instancedeps.Shape)
+		}
+		return Union(Union(core.all(), core.rejected).about(core), core.extra.As(instancedeps.Order))
+	}).Via(Widened(instancedeps.ByLength, text, rng))
+}
+
+// unanswered lists the sources of the set's questions that count in full for an
+// instance that reads the given sources.
+func (t *Trails) unanswered(s *Set, sources []Source) []Source {
+	read := map[string]bool{}
+	for _, source := range sources {
+		if source.Family != nil && source.Role != instancedeps.ThisRun {
+			read[source.Family.Block] = true
+		}
+	}
+	unlessAnswered := func(s *Set, _ *instancedeps.Trail) *Set {
+		if s.question.answeredBy(read) {
+			return nil
+		}
+		return s
+	}
+	var open strongest
+	t.visit(s.only(just(instancedeps.Shape)), unlessAnswered, func(source Source) {
+		// A source without a family is a named value that an element came through.
+		if source.Family != nil && !read[source.Family.Block] {
+			open.add(source)
+		}
+	})
+	return open.list
+}
+
+// Answered returns the set without the questions about collections of which
+// picks reads single elements. It serves a module call, whose count asks and
+// whose arguments pick.
+func (t *Trails) Answered(s, picks *Set) *Set {
+	picked := slices.DeleteFunc(t.Sources(picks), func(source Source) bool { return source.On.Kind == instancedeps.Resource })
+	if len(picked) == 0 {
+		return s
+	}
+	return Union(s.only(anyRole&^just(instancedeps.Shape)), ofSources(t.unanswered(s, picked)...), s.traitsOnly())
+}
+
+// questions lists each question in a set once, with the way to it.
+func (t *Trails) questions(s *Set) []*Set {
+	var found []*Set
+	var loose []Source
+	t.visit(s.only(just(instancedeps.Shape)), func(s *Set, trail *instancedeps.Trail) *Set {
+		if s.role != instancedeps.Shape {
+			return s
+		}
+		for ; trail != nil; trail = trail.Before {
+			s = s.Via(trail.Hop)
+		}
+		found = append(found, s)
+		return nil
+	}, func(source Source) { loose = append(loose, source) })
+	if len(loose) > 0 {
+		found = append(found, ofSources(loose...))
+	}
+	return found
+}
