@@ -18,7 +18,8 @@ const (
 	Resource Kind = "resource"
 	// Barrier is a Resource together with its removed keys: what depends_on means.
 	Barrier Kind = "barrier"
-	// Block is every instance of a resource block, in all module instances.
+	// Block is every instance of a resource block, in all module instances. In a
+	// record its name may have some of the keys, and then only those match.
 	Block Kind = "block"
 	// Module is everything in one module instance, and what is passed to it.
 	Module Kind = "module"

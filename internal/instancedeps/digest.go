@@ -7,10 +7,14 @@ import (
 	"encoding/hex"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 
 	"github.com/zclconf/go-cty/cty"
 )
+
+// digestForm matches what [Digest] returns: a salt from [rand.Text], and the HMAC in hex.
+var digestForm = regexp.MustCompile(`^[A-Z2-7]{26,}:[0-9a-f]{64}$`)
 
 // Digest returns "SALT:HMAC" for a wholly known value. It keeps the salt of
 // the previous digest, if there is one, so the two are equal just when the

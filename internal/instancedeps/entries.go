@@ -6,30 +6,50 @@ import (
 	"github.com/hashicorp/terraform/internal/addrs"
 )
 
+// Parse returns the address in an entry of a record. The keys that the entry
+// leaves open are absent. It is false for anything but the exact text that
+// Terraform prints for a managed resource or a data source.
+func (a Addr) Parse() (addrs.AbsResourceInstance, bool) {
+	parsed, diags := addrs.ParseAbsResourceInstanceStr(a.Name)
+	if diags.HasErrors() || !isRecorded(parsed.Resource.Resource) || parsed.String() != a.Name {
+		return parsed, false
+	}
+	return parsed, a.Kind == Instance || a.Kind == Block || (a.Kind == Resource && parsed.Resource.Key == addrs.NoKey)
+}
+
+// isRecorded reports whether records name a resource. They leave out ephemeral
+// resources, which the state does not hold.
+func isRecorded(resource addrs.Resource) bool {
+	return resource.Mode == addrs.ManagedResourceMode || resource.Mode == addrs.DataResourceMode
+}
+
 // Entries answers questions about the entries of records, parsing each address
 // only once. The zero value is ready for use, and is not safe for concurrent use.
 type Entries struct {
-	parsed map[Addr]parsedEntry
+	parsed map[Addr]*parsedEntry
 
-	// For [Entries.Of]: what each data source, provider or group stands for,
-	// and in how many module instances each block has instances.
+	// through has what each data source, provider or group of the table stands
+	// for in a record, and census counts the table's instances.
 	through map[Addr][]Addr
-	spread  map[Addr]int
+	census  census
 }
 
 type parsedEntry struct {
 	addr            addrs.AbsResourceInstance
+	valid           bool
 	resource, block Addr
-	managed         bool
+	// wider caches [Entries.wider].
+	wider []Addr
 }
 
-func (e *Entries) parse(entry Addr) parsedEntry {
-	p, ok := e.parsed[entry]
-	if !ok {
-		p.addr, p.managed = entry.Parse()
+func (e *Entries) parse(entry Addr) *parsedEntry {
+	p := e.parsed[entry]
+	if p == nil {
+		p = new(parsedEntry)
+		p.addr, p.valid = entry.Parse()
 		p.resource, p.block = ResourceAddr(p.addr.ContainingResource()), BlockAddr(p.addr.ConfigResource())
 		if e.parsed == nil {
-			e.parsed = map[Addr]parsedEntry{}
+			e.parsed = map[Addr]*parsedEntry{}
 		}
 		e.parsed[entry] = p
 	}
@@ -39,7 +59,13 @@ func (e *Entries) parse(entry Addr) parsedEntry {
 // Parse is [Addr.Parse].
 func (e *Entries) Parse(entry Addr) (addrs.AbsResourceInstance, bool) {
 	p := e.parse(entry)
-	return p.addr, p.managed
+	return p.addr, p.valid
+}
+
+// IsManaged reports whether an entry names managed instances, and not data sources.
+func (e *Entries) IsManaged(entry Addr) bool {
+	p := e.parse(entry)
+	return p.valid && p.addr.Resource.Resource.Mode == addrs.ManagedResourceMode
 }
 
 // Block returns the block that an entry is part or all of.
@@ -52,18 +78,24 @@ func (e *Entries) Within(entries, blocks []Addr) []Addr {
 
 // Missing returns the entries that others neither has nor has a group of.
 func (e *Entries) Missing(entries, others []Addr) []Addr {
-	has := make(map[Addr]bool, len(others))
+	has, groups := make(map[Addr]bool, len(others)), groupIndex{}
 	for _, other := range others {
 		has[other] = true
+		if other.Kind == Block {
+			groups.add(e.parse(other))
+		}
 	}
 	return slices.DeleteFunc(slices.Clone(entries), func(entry Addr) bool {
-		return has[entry] || has[e.Block(entry)] || (entry.Kind == Instance && has[e.parse(entry).resource])
+		p := e.parse(entry)
+		return has[entry] || (entry.Kind == Instance && has[p.resource]) ||
+			slices.ContainsFunc(groups.around(p.block, p.addr), func(group Addr) bool { return has[group] })
 	})
 }
 
 // Of returns the record that the table gives an instance: the nearest managed
 // instances, looking through data sources, ephemeral resources, providers and
-// modules. The table must be finished, and the same on every call.
+// modules, and the data sources that it looked through. The table must be
+// finished, and the same on every call.
 func (e *Entries) Of(t *Table, instance Addr) []Addr {
 	var entries []Addr
 	if node := t.Nodes[instance]; node != nil {
@@ -73,17 +105,17 @@ func (e *Entries) Of(t *Table, instance Addr) []Addr {
 			}
 		}
 	}
-	return slices.Compact(slices.SortedFunc(slices.Values(entries), Addr.Compare))
+	return e.abbreviate(t, entries)
 }
 
+// standsFor returns the entries that one need of an instance becomes.
 func (e *Entries) standsFor(t *Table, addr Addr) []Addr {
 	node := t.Nodes[addr]
-	switch {
-	case node == nil || node.Removed || addr.Kind == Value:
+	if node == nil || node.Removed || addr.Kind == Value {
 		return nil
-	case addr.Kind == Instance && node.Instance.Resource.Resource.Mode == addrs.ManagedResourceMode:
-		return []Addr{addr}
-	case addr.Kind == Resource && len(node.Needs) > 0 && e.parse(addr).managed:
+	}
+	isEntry := (addr.Kind == Instance || (addr.Kind == Resource && len(node.Needs) > 0)) && e.parse(addr).valid
+	if isEntry && e.IsManaged(addr) {
 		return []Addr{addr}
 	}
 	if _, ok := e.through[addr]; !ok {
@@ -91,85 +123,28 @@ func (e *Entries) standsFor(t *Table, addr Addr) []Addr {
 			e.through = map[Addr][]Addr{}
 		}
 		e.through[addr] = nil
-		e.through[addr] = e.abbreviate(t, e.Of(t, addr))
+		behind := e.Of(t, addr)
+		if isEntry {
+			// A data source has no record of its own that a chain could go on in.
+			behind = append(e.Missing(behind, []Addr{addr}), addr)
+		}
+		if addr.Kind == Provider {
+			behind = e.withWholeData(behind)
+		}
+		e.through[addr] = behind
 	}
 	return e.through[addr]
 }
 
-// abbreviate names a block in place of its resource in every module instance,
-// so that M objects behind a module call of N instances store M entries.
-func (e *Entries) abbreviate(t *Table, entries []Addr) []Addr {
-	counts := map[Addr]int{}
-	for _, entry := range entries {
-		if entry.Kind == Resource {
-			counts[e.Block(entry)]++
+// withWholeData names the whole data source in place of an instance of one. A
+// destroy configures providers from the state, so if it left only some instances
+// there, values(data.x.y)[1] would give the next destroy another's endpoint.
+func (e *Entries) withWholeData(entries []Addr) []Addr {
+	whole := slices.Clone(entries)
+	for i, entry := range entries {
+		if entry.Kind == Instance && !e.IsManaged(entry) {
+			whole[i] = e.parse(entry).resource
 		}
 	}
-	var short []Addr
-	for _, entry := range entries {
-		if block := e.Block(entry); counts[block] > 1 && counts[block] == e.spreadOf(t, block) {
-			entry = block
-		}
-		short = append(short, entry)
-	}
-	return slices.Compact(slices.SortedFunc(slices.Values(short), Addr.Compare))
-}
-
-func (e *Entries) spreadOf(t *Table, block Addr) int {
-	if e.spread == nil {
-		e.spread = map[Addr]int{}
-		for addr, node := range t.Nodes {
-			if addr.Kind == Resource && len(node.Needs) > 0 {
-				e.spread[e.Block(addr)]++
-			}
-		}
-	}
-	return e.spread[block]
-}
-
-// Moved returns the record with its entries and debts following moved
-// instances. A group that lost an instance stays, and gains the group it went to.
-func (e *Entries) Moved(r *Record, moves *Moves) *Record {
-	if r == nil || r.problem != nil {
-		return r
-	}
-	var entries []Addr
-	for _, entry := range r.dependsOn {
-		if entry.Kind != Instance || len(moves.to[entry]) == 0 {
-			entries = append(entries, entry)
-		}
-		entries = append(entries, moves.to[entry]...)
-	}
-	owed := slices.Clone(r.owed)
-	for i, debt := range owed {
-		if to := moves.to[Addr{Instance, debt.Cause}]; len(to) > 0 {
-			owed[i].Cause = to[0].Name
-		}
-	}
-	if r.known && !slices.Equal(entries, r.dependsOn) {
-		r = r.WithDependsOn(entries)
-	}
-	return r.WithOwed(owed)
-}
-
-// Moves is a set of address changes that happen at once. The zero value is empty.
-type Moves struct {
-	to   map[Addr][]Addr
-	seen map[[2]Addr]bool
-}
-
-func (m *Moves) Add(from, to addrs.AbsResourceInstance) {
-	if m.to == nil {
-		m.to, m.seen = map[Addr][]Addr{}, map[[2]Addr]bool{}
-	}
-	for _, move := range [][2]Addr{
-		{InstanceAddr(from), InstanceAddr(to)},
-		{ResourceAddr(from.ContainingResource()), ResourceAddr(to.ContainingResource())},
-		{BlockAddr(from.ConfigResource()), BlockAddr(to.ConfigResource())},
-	} {
-		if move[0] != move[1] && !m.seen[move] {
-			m.seen[move] = true
-			m.to[move[0]] = append(m.to[move[0]], move[1])
-		}
-	}
+	return whole
 }

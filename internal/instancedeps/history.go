@@ -15,14 +15,17 @@ type Applied struct {
 	Record *Record
 }
 
-// Entries returns the object's record or, if it has none, stock's list as one.
+// Entries returns the entries of the object's record. Whole blocks from stock's
+// list stand in for what the record does not say: everything if there is no
+// record, and the data sources if it is of format 1.
 func (o Applied) Entries() []Addr {
 	entries, known := o.Record.DependsOn()
-	if known {
+	if known && !o.Record.dependsOn.omitsData {
 		return entries
 	}
+	entries = slices.Clip(entries)
 	for _, block := range o.Stock {
-		if block.Resource.Mode == addrs.ManagedResourceMode {
+		if mode := block.Resource.Mode; mode == addrs.DataResourceMode || (mode == addrs.ManagedResourceMode && !known) {
 			entries = append(entries, o.Whole(block))
 		}
 	}
@@ -40,7 +43,8 @@ func (o Applied) Whole(block addrs.ConfigResource) Addr {
 
 // History is the graph of what was applied. An Object depends on the entries of
 // its record, a group on its instances, and an Instance on its current Object.
-// An instance that is gone is a dead end, and matches none of its siblings.
+// An instance that is gone is a dead end, and matches none of the siblings that
+// Strand has made.
 type History struct {
 	*Graph
 	Objects map[Addr]Applied
@@ -58,6 +62,7 @@ func NewHistory(objects []Applied, planned ...addrs.AbsResourceInstance) *Histor
 		Graph: NewGraph(), Objects: make(map[Addr]Applied, len(objects)),
 		Instances: map[Addr]addrs.AbsResourceInstance{}, objectsOf: map[Addr][]Addr{},
 	}
+	var imported []addrs.AbsResourceInstance
 	for _, o := range objects {
 		object, instance := ObjectAddr(o.Addr, o.Deposed), InstanceAddr(o.Addr)
 		h.Objects[object], h.Instances[instance] = o, o.Addr
@@ -65,20 +70,30 @@ func NewHistory(objects []Applied, planned ...addrs.AbsResourceInstance) *Histor
 		if o.Deposed == addrs.NotDeposed {
 			h.Connect(instance, object)
 		}
+		if o.MayBeImported() {
+			imported = append(imported, o.Addr)
+		}
 	}
 	for _, addr := range planned {
 		h.Instances[InstanceAddr(addr)] = addr
 	}
+	var candidates imports
+	if slices.ContainsFunc(objects, func(o Applied) bool { return o.Record != nil }) {
+		candidates = h.entries.indexImports(imported)
+	}
+	groups := groupIndex{}
 	for object, o := range h.Objects {
-		for _, entry := range slices.Concat(o.Entries(), h.beyondRecord(o)) {
+		for _, entry := range slices.Concat(o.Entries(), h.behindBreaks(o), h.reimported(o.Record, candidates)) {
 			h.Connect(object, entry)
-			if parsed, ok := h.entries.Parse(entry); ok && entry.Kind == Instance {
-				h.Instances[entry] = parsed
+			if p := h.entries.parse(entry); entry.Kind == Block {
+				groups.add(p)
+			} else if entry.Kind == Instance && p.valid {
+				h.Instances[entry] = p.addr
 			}
 		}
 	}
 	for instance, addr := range h.Instances {
-		for _, group := range []Addr{ResourceAddr(addr.ContainingResource()), BlockAddr(addr.ConfigResource())} {
+		for _, group := range append(groups.around(BlockAddr(addr.ConfigResource()), addr), ResourceAddr(addr.ContainingResource())) {
 			if len(h.Dependents(group)) > 0 {
 				h.Connect(group, instance)
 			}
@@ -87,26 +102,31 @@ func NewHistory(objects []Applied, planned ...addrs.AbsResourceInstance) *Histor
 	return h
 }
 
-// beyondRecord returns what an object depends on by stock's list alone: data
-// sources, which records look through, and whatever may lie behind a break in
-// the chain of records.
-func (h *History) beyondRecord(o Applied) []Addr {
+// behindBreaks returns what may lie behind a break in the chain of records: all
+// of each block that is in stock's list, and of which the record names nothing.
+func (h *History) behindBreaks(o Applied) []Addr {
 	entries, _ := o.Record.DependsOn()
-	broken := slices.ContainsFunc(entries, h.isBreak)
+	if !slices.ContainsFunc(entries, func(entry Addr) bool { return h.isBreak(entry, o.Record.Marks()[entry]) }) {
+		return nil
+	}
+	named := map[Addr]bool{}
+	for _, entry := range o.Entries() {
+		named[h.entries.Block(entry)] = true
+	}
 	var more []Addr
 	for _, block := range o.Stock {
-		named := func(entry Addr) bool { return h.entries.Block(entry) == BlockAddr(block) }
-		if block.Resource.Mode == addrs.DataResourceMode || (broken && !slices.ContainsFunc(entries, named)) {
+		if isRecorded(block.Resource) && !named[BlockAddr(block)] {
 			more = append(more, o.Whole(block))
 		}
 	}
 	return more
 }
 
-// isBreak reports whether an entry names an instance that cannot say what it
-// depends on: one that is gone or, like an imported one, has neither list.
-func (h *History) isBreak(entry Addr) bool {
-	if entry.Kind != Instance {
+// isBreak reports whether an entry names a managed instance that cannot say what
+// it depends on, and has not handed that over either. Its object is gone or,
+// like an imported one, has neither a record nor stock's list.
+func (h *History) isBreak(entry Addr, mark Mark) bool {
+	if entry.Kind != Instance || mark >= Destroyed || !h.entries.IsManaged(entry) {
 		return false
 	}
 	o := h.Objects[Addr{Object, entry.Name}]
@@ -124,62 +144,4 @@ func (h *History) Uses(addr Addr) []Addr {
 		return h.objectsOf[addr]
 	}
 	return h.Dependencies(addr)
-}
-
-// Bequeath keeps records true when objects let go of a dependency. An object
-// may hold an id that it took through another, and is out of reach of that id's
-// owner once the one in the middle changes or goes. So it inherits the entries
-// that are dropped.
-//
-// next has the future entries of each object that changes, and none for one
-// that goes. isHeir tells the objects that may outlive such a change as they
-// are. The result has the new record of each that inherits.
-func (h *History) Bequeath(next map[Addr][]Addr, isHeir func(object Addr) bool) map[Addr]*Record {
-	records := map[Addr]*Record{}
-	current := func(object Addr) Applied {
-		o := h.Objects[object]
-		if record, ok := records[object]; ok {
-			o.Record = record
-		}
-		return o
-	}
-	heirsOf := map[Addr][]Addr{}
-	var heirs func(Addr) []Addr
-	heirs = func(addr Addr) []Addr {
-		if _, ok := heirsOf[addr]; !ok {
-			heirsOf[addr] = nil
-			for _, dependent := range h.Dependents(addr) {
-				if dependent.Kind != Object {
-					heirsOf[addr] = append(heirsOf[addr], heirs(dependent)...)
-				} else if _, known := h.Objects[dependent].Record.DependsOn(); known && isHeir(dependent) {
-					heirsOf[addr] = append(heirsOf[addr], dependent)
-				}
-			}
-		}
-		return heirsOf[addr]
-	}
-
-	var queue []Addr
-	for object := range next {
-		queue = append(queue, object)
-	}
-	for ; len(queue) > 0; queue = queue[1:] {
-		if len(heirs(queue[0])) == 0 {
-			continue
-		}
-		dropped := h.entries.Missing(current(queue[0]).Entries(), next[queue[0]])
-		if len(dropped) == 0 {
-			continue
-		}
-		for _, heir := range heirs(queue[0]) {
-			o := current(heir)
-			if gained := h.entries.Missing(dropped, o.Entries()); len(gained) > 0 {
-				records[heir] = o.Record.WithDependsOn(slices.Concat(o.Entries(), gained))
-				if _, changes := next[heir]; changes {
-					queue = append(queue, heir)
-				}
-			}
-		}
-	}
-	return records
 }

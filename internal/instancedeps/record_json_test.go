@@ -6,27 +6,34 @@ import (
 	"testing"
 )
 
+const soundDigest = "ABCDEFGHIJKLMNOPQRSTUVWXYZ:73cae0cac7a4a17ac2c4be896c984780f7fa507d0fdbcca4bddc30fe855d96e0"
+
 var readableRecords = map[string]*Record{
-	`{"version":1,"depends_on":{}}`: (*Record)(nil).WithDependsOn(nil),
-	`{"version":1,"digest":"s:d"}`:  (*Record)(nil).WithDigest("s:d"),
-	`{"version":1,"depends_on":{"instances":["module.m[0].t.a[\"é \\\"x\\\"\"]","t.b"],"resources":["t.c"],"blocks":["module.m.t.d"]},` +
+	`{"version":2,"depends_on":{}}`:                    (*Record)(nil).WithDependsOn(nil),
+	`{"version":1,"digest":"` + soundDigest + `"}`:     (*Record)(nil).WithDigest(soundDigest),
+	`{"version":1,"depends_on":{"instances":["t.a"]}}`: {dependsOn: &dependsOn{entries: entriesIn("t.a"), omitsData: true}},
+	`{"version":2,"depends_on":{"instances":["module.m[0].t.a[\"é \\\"x\\\"\"]","t.b"],"resources":["t.c"],"blocks":["module.m.t.d"]},` +
 		`"owed":[{"rule":"replace_dependents","cause":"t.b"}]}`: (*Record)(nil).
 		WithDependsOn([]Addr{{Block, "module.m.t.d"}, {Instance, "t.b"}, {Resource, "t.c"}, {Instance, `module.m[0].t.a["é \"x\""]`}, {Instance, "t.b"}}).
 		WithOwed([]Debt{{ReplaceDependents, "t.b"}}),
+	`{"version":2,"depends_on":{"instances":["data.t.d","t.a","t.b","t.c"],"blocks":["module.m[0].module.n.t.a[1]"],` +
+		`"planned":["t.a"],"destroyed":["t.b"],"lost":["t.c"]}}`: recordIn("data.t.d t.a? t.b- t.c! block:module.m[0].module.n.t.a[1]"),
 }
 
 var unreadableRecords = []string{
-	`{"version":2,"depends_on":{}}`,
+	`{"version":3,"depends_on":{}}`,
 	`{"version":0,"depends_on":{}}`,
 	`{"depends_on":{}}`,
 	`"text"`,
 	`{"version":1,"depends_on":[]}`,
 	`{"version":1,"depends_on":{"instance":["t.a"]}}`,
+	`{"version":2,"depends_on":{},"instances":["t.a"]}`,
 	`{"version":1,"depends_on":{"instances":[null]}}`,
-	`{"version":1,"depends_on":{"instances":["t.a","data.t.d"]}}`,
+	`{"version":2,"depends_on":{"instances":["t.a","ephemeral.t.e"]}}`,
 	`{"version":1,"depends_on":{"instances":["t.a[ 0 ]"]}}`,
 	`{"version":1,"depends_on":{"resources":["t.a[0]"]}}`,
-	`{"version":1,"depends_on":{"blocks":["module.m[0].t.a"]}}`,
+	`{"version":2,"depends_on":{"blocks":["module.m[*].t.a"]}}`,
+	`{"version":2,"depends_on":{"instances":["t.a"],"lost":["t.b"]}}`,
 }
 
 func recordFromJSON(t *testing.T, source string) *Record {
@@ -73,11 +80,32 @@ func TestUnreadableRecordIsWideAndKept(t *testing.T) {
 	}
 }
 
-func TestDamagedDependenciesKeepDigestAndDebts(t *testing.T) {
-	const rest = `"digest":"s:d","owed":[{"rule":"replace_dependents","cause":"t.b"}]}`
-	mended := recordFromJSON(t, `{"version":1,"depends_on":7,`+rest).WithDependsOn(nil)
-	if got, want := recordToJSON(t, mended), `{"version":1,"depends_on":{},`+rest; got != want {
-		t.Errorf("got %s, want %s", got, want)
+func TestDamagedRecordKeepsItsSoundParts(t *testing.T) {
+	const (
+		deps   = `"depends_on":{"instances":["t.a"]}`
+		digest = `"digest":"` + soundDigest + `"`
+		debt   = `{"rule":"replace_dependents","cause":"t.b"}`
+		owed   = `"owed":[` + debt + `]`
+	)
+	damaged := map[string]string{`"depends_on":7,` + digest + "," + owed: `{"version":1,` + digest + "," + owed + "}"}
+	for _, bad := range []string{`7`, `"REDACTED"`, `"` + soundDigest[1:] + `"`, `"` + soundDigest[:len(soundDigest)-1] + `"`, `"` + soundDigest + ` "`} {
+		damaged[deps+`,"digest":`+bad+","+owed] = `{"version":2,` + deps + "," + owed + "}"
+	}
+	for _, bad := range []string{
+		`7`, `{}`, `{"rule":"replace_on_change","cause":"t.b"}`, `{"rule":"replace_triggered_by","cause":"REDACTED"}`, `{"rule":"replace_triggered_by","cause":"data.t.d"}`,
+	} {
+		damaged[deps+","+digest+`,"owed":[`+bad+","+debt+"]"] = `{"version":2,` + deps + "," + digest + "," + owed + "}"
+	}
+	damaged[deps+`,"owed":"all"`] = `{"version":2,` + deps + "}"
+	for fields, want := range damaged {
+		source := `{"version":2,` + fields + "}"
+		r := recordFromJSON(t, source)
+		if r.Problem() == nil || recordToJSON(t, r) != source {
+			t.Errorf("%s has the problem %v, and is written back as %s", source, r.Problem(), recordToJSON(t, r))
+		}
+		if got := recordToJSON(t, r.WithDependsOnOf(r)); got != want {
+			t.Errorf("%s is mended to\n%s, want\n%s", source, got, want)
+		}
 	}
 }
 
@@ -94,10 +122,7 @@ func FuzzRecord(f *testing.F) {
 			return
 		}
 		first := recordFromJSON(t, source)
-		entries, known := first.DependsOn()
-		if known && first.Problem() != nil {
-			t.Errorf("a record with the problem %q is believed", first.Problem())
-		}
+		entries, _ := first.DependsOn()
 		for _, entry := range entries {
 			if _, ok := entry.Parse(); !ok {
 				t.Errorf("the entry %v is no address", entry)

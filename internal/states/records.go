@@ -67,6 +67,20 @@ func (s *State) SetRecords(records map[instancedeps.Addr]*instancedeps.Record) {
 	}
 }
 
+// ReplaceRecord gives an object, which must exist, a new record. Unlike
+// [State.SetRecords] it puts a copy in the object's place, as a state needs whose
+// objects are shared with a [SyncState.Snapshot].
+func (s *State) ReplaceRecord(addr addrs.AbsResourceInstance, key DeposedKey, record *instancedeps.Record) {
+	instance := s.ResourceInstance(addr)
+	obj := instance.Object(key).DeepCopy()
+	obj.Record = record
+	if key == NotDeposed {
+		instance.Current = obj
+	} else {
+		instance.Deposed[key] = obj
+	}
+}
+
 // MoveRecords makes every record follow instances that have moved.
 func (s *State) MoveRecords(moves *instancedeps.Moves) {
 	var entries instancedeps.Entries
@@ -93,13 +107,13 @@ func WatchRecords(s *State) (finish func()) {
 				moves.Add(was.Addr, now.Addr)
 			}
 		}
-		gone := map[instancedeps.Addr][]instancedeps.Addr{}
-		for object := range history.Objects {
-			if kept[object] == nil {
-				gone[object] = nil
+		lost := map[instancedeps.Addr]instancedeps.Change{}
+		for object, applied := range history.Objects {
+			if kept[object] == nil && applied.Addr.Resource.Resource.Mode == addrs.ManagedResourceMode {
+				lost[object] = instancedeps.Change{Mark: instancedeps.Lost}
 			}
 		}
-		for object, record := range history.Bequeath(gone, func(object instancedeps.Addr) bool { return kept[object] != nil }) {
+		for object, record := range history.HandOver(lost, func(object instancedeps.Addr) bool { return kept[object] != nil }) {
 			kept[object].Record = record
 		}
 		s.MoveRecords(&moves)

@@ -35,6 +35,8 @@ type applyRun struct {
 	operations map[dag.Vertex]*operation
 	// debts has the replacements that each cause brings about.
 	debts map[string][]instancedeps.Replacement
+	// gaps bridges the records of dependents while instances are replaced.
+	gaps  *replacementGaps
 	early bool
 
 	// trials caches trialOf.
@@ -102,6 +104,7 @@ func beginApply(plan *plans.Plan, config *configs.Config, g *Graph, changes *pla
 		early: plan.InstanceDeps.Mode == instancedeps.PerInstance && plan.Overrides.Empty(),
 	}
 	r.operations = findOperations(g, changes)
+	r.gaps = bridgeReplacements(changes, working)
 	r.view = newView(r, changes)
 	r.trouble = newTrouble(r)
 	r.progress = newProgress(r, g)

@@ -20,28 +20,32 @@ func recordApplied(evalCtx EvalContext, obj *states.ResourceInstanceObject, fail
 		return
 	}
 	r, op := ctx.reader.gate.(*applyRun), ctx.reader.operation
-	obj.Record, op.recorded = r.nextRecord(op, failed), true
+	obj.Record, op.recorded = r.nextRecord(op, r.currentObject(op), failed), true
 	if !failed {
 		r.writeDebts(op)
 	}
 }
 
+func (r *applyRun) currentObject(op *operation) instancedeps.Applied {
+	return r.walker.State.ResourceInstanceObject(op.addr, addrs.NotDeposed).Applied(op.addr, addrs.NotDeposed)
+}
+
 // nextRecord returns the record of the object that a create or update leaves.
-func (r *applyRun) nextRecord(op *operation, failed bool) *instancedeps.Record {
+// keepOld is for an update that may not have taken effect, which keeps all that
+// was in the record before.
+func (r *applyRun) nextRecord(op *operation, was instancedeps.Applied, keepOld bool) *instancedeps.Record {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	entries := r.entries.Within(r.entries.Of(r.table, op.instance), managedBlockAddrs(op.creator.Dependencies))
+	entries := r.entries.Within(r.entries.Of(r.table, op.instance), blockAddrs(op.creator.Dependencies))
 	var record *instancedeps.Record
-	if op.action == plans.Update {
-		was := r.walker.State.ResourceInstanceObject(op.addr, addrs.NotDeposed).Applied(op.addr, addrs.NotDeposed)
-		record = was.Record
-		if node := r.table.Nodes[op.instance]; failed || node == nil {
-			entries = append(entries, was.Entries()...)
-		} else {
-			entries, record = append(entries, r.entries.Within(was.Entries(), node.Retains)...), record.WithOwed(nil)
-		}
+	if node := r.table.Nodes[op.instance]; op.action == plans.Update && (keepOld || node == nil) {
+		entries, record = append(entries, was.Entries()...), was.Record
+	} else if op.action == plans.Update {
+		// Of the old entries and their marks, only the retained ones stay.
+		retained := r.entries.Within(was.Entries(), node.Retains)
+		entries, record = append(entries, retained...), was.Record.WithDependsOn(retained).WithOwed(nil)
 	}
-	if !failed {
+	if !keepOld {
 		record = record.WithDigest(nextDigest(op.watched, record.Digest()))
 	}
 	if r.table.Mode == instancedeps.PerResource || r.table.Nodes[op.instance] == nil {
@@ -63,7 +67,9 @@ func nextDigest(watched cty.Value, previous string) string {
 // recordUnchanged is for an update that turned out to change nothing, and so
 // wrote nothing.
 func (r *applyRun) recordUnchanged(op *operation) {
-	next := r.nextRecord(op, true)
+	was := r.currentObject(op)
+	was.Record = r.gaps.giveBack(was, nil)
+	next := r.nextRecord(op, was, true)
 	r.editRecord(op.addr, func(*instancedeps.Record) *instancedeps.Record {
 		return next.WithDigest(nextDigest(op.watched, next.Digest()))
 	})
@@ -74,10 +80,8 @@ func (r *applyRun) recordUnchanged(op *operation) {
 func (r *applyRun) editRecord(addr addrs.AbsResourceInstance, edit func(*instancedeps.Record) *instancedeps.Record) {
 	state := r.walker.State.Lock()
 	defer r.walker.State.Unlock()
-	if instance := state.ResourceInstance(addr); instance != nil && instance.Current != nil {
-		obj := instance.Current.DeepCopy()
-		obj.Record = edit(obj.Record)
-		state.Module(addr.Module).SetResourceInstanceCurrent(addr.Resource, obj, state.Resource(addr.ContainingResource()).ProviderConfig)
+	if instance := state.ResourceInstance(addr); instance.HasCurrent() {
+		state.ReplaceRecord(addr, addrs.NotDeposed, edit(instance.Current.Record))
 	}
 }
 

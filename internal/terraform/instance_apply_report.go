@@ -16,6 +16,7 @@ func (r *applyRun) finishApply(diags tfdiags.Diagnostics) tfdiags.Diagnostics {
 		return diags
 	}
 	r.adopt()
+	r.tidyRecords()
 	report := r.report()
 	if r.opts.Report != nil {
 		*r.opts.Report = report

@@ -174,7 +174,8 @@ func (r *planRun) renewed(cause *outcome, dependent *instancedeps.Record) bool {
 		return cause.change.Action.IsReplace()
 	}
 	entries, _ := dependent.DependsOn()
-	return r.inputObject(cause.node.Addr, addrs.NotDeposed) != nil || slices.Contains(entries, instancedeps.InstanceAddr(cause.node.Addr))
+	entry := instancedeps.InstanceAddr(cause.node.Addr)
+	return r.inputObject(cause.node.Addr, addrs.NotDeposed) != nil || (slices.Contains(entries, entry) && dependent.Marks()[entry] != instancedeps.Planned)
 }
 
 // liveDebts returns those of an object's debts whose rule still stands.

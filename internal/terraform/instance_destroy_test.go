@@ -60,7 +60,7 @@ func TestInstanceFailedDestroys(t *testing.T) {
 				resource "t" "b" { count = 2; in = data.t.d[count.index].in; lifecycle { precondition { condition = t.a[count.index].id != ""; error_message = "No." } } }
 				output "second" { value = local.second }` + passThroughModule},
 			{destroy: true, fail: "-b[0]", skipped: "-a[0]:b[0]"},
-			{destroy: true, planOnly: true, noRefresh: true, planned: "-a[0] -b[0] -data.d[0] -data.d[1]"},
+			{destroy: true, planOnly: true, noRefresh: true, planned: "-a[0] -b[0] -data.d[0]"},
 			{destroy: true, did: "-b[0] -a[0]"},
 		},
 		"a destroy provisioner": {

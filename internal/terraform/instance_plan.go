@@ -89,6 +89,8 @@ type planRun struct {
 	outcomes  map[instancedeps.Addr]*outcome
 	standings map[instancedeps.Addr]standing
 	pending   map[instancedeps.Addr]blockSet
+	// absent caches behindAbsent.
+	absent map[instancedeps.Addr]blockSet
 	// kept has the diagnostics that count only if their node ends up selected.
 	kept          map[instancedeps.Addr]tfdiags.Diagnostics
 	providersDown map[instancedeps.Addr]bool
@@ -121,6 +123,7 @@ func (c *Context) beginPlanWalk(config *configs.Config, state *states.State, mov
 		outcomes:       map[instancedeps.Addr]*outcome{},
 		standings:      map[instancedeps.Addr]standing{},
 		pending:        map[instancedeps.Addr]blockSet{},
+		absent:         map[instancedeps.Addr]blockSet{},
 		kept:           map[instancedeps.Addr]tfdiags.Diagnostics{},
 		providersDown:  map[instancedeps.Addr]bool{},
 		guards:         map[instancedeps.Addr]addrs.Checkable{},

@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -35,10 +34,9 @@ func (r *planRun) finishWalk(walker *ContextGraphWalker, changes *plans.Changes,
 		node.Guarded = node.Guarded || walker.Checks.ObjectCheckStatus(checkable) != checks.StatusPass
 	}
 	records := r.provenRecords()
-	history := sync.OnceValue(func() *instancedeps.History { return historyWith(r.input, records) })
 
 	if r.tolerant() {
-		c := r.choose(history(), changes)
+		c := r.choose(historyWith(r.input, r.withLinkedImports(records)), changes)
 		diags = diags.Append(r.keptDiagnostics(c, diags.HasErrors()))
 		if !r.opts.PreDestroyRefresh {
 			r.reportDeferrals(c.selected)
@@ -52,8 +50,7 @@ func (r *planRun) finishWalk(walker *ContextGraphWalker, changes *plans.Changes,
 	if r.plansChanges() {
 		diags = diags.Append(r.finishCascades(changes)).Append(r.selection.warnOfUnmatchedReplacements())
 	}
-	maps.Copy(records, r.bequests(history, prior, changes))
-	prior.SetRecords(records)
+	r.storeRecords(records, prior, changes)
 	if !r.opts.PreDestroyRefresh {
 		diags = diags.Append(warnOfUnreadableRecords(r.input))
 	}

@@ -3,6 +3,7 @@ package terraform
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/zclconf/go-cty/cty"
@@ -26,7 +27,7 @@ func moveRecords(state *states.State, results refactoring.MoveResults) {
 	state.MoveRecords(&moves)
 }
 
-// warnOfUnreadableRecords names the objects that count as wide for want of a record.
+// warnOfUnreadableRecords names the objects of whose record a part is ignored.
 func warnOfUnreadableRecords(state *states.State) (diags tfdiags.Diagnostics) {
 	var lines []string
 	for applied := range state.Objects() {
@@ -38,7 +39,9 @@ func warnOfUnreadableRecords(state *states.State) (diags tfdiags.Diagnostics) {
 		return nil
 	}
 	return diags.Append(tfdiags.Sourceless(tfdiags.Warning, "Unreadable record of instance dependencies",
-		"Terraform cannot read the \"strand\" field of these objects in the state. Each is taken to depend on every instance of the resources that it refers to:"+bulleted(lines)))
+		"Terraform cannot read all of the \"strand\" field of these objects in the state, and ignores the parts that it cannot read. "+
+			"Without its dependencies, an object is taken to depend on every instance of the resources that it refers to. "+
+			"A digest or an owed replacement that cannot be read replaces nothing:"+bulleted(lines)))
 }
 
 // prove notes that an object matches its configuration, so that the table
@@ -64,9 +67,8 @@ func (r *planRun) prove(ctx *BuiltinEvalContext, block *plannedBlock, o *outcome
 	}
 }
 
-// provenRecord returns the record for an object that matches its configuration.
-// That adds entries and removes none, since equal values may have come from
-// different instances. It narrows a whole resource, unless a difference is hidden.
+// provenRecord returns the record for an object that the plan found unchanged:
+// what it now reads, and those of its old entries that may still be true.
 func (r *planRun) provenRecord(addr instancedeps.Addr, o *outcome, was instancedeps.Applied) *instancedeps.Record {
 	_, known := was.Record.DependsOn()
 	record := was.Record
@@ -85,14 +87,96 @@ func (r *planRun) provenRecord(addr instancedeps.Addr, o *outcome, was instanced
 	case r.table.Mode == instancedeps.PerResource || (!known && r.opts.SkipRefresh):
 		return record
 	}
-	old := slices.DeleteFunc(slices.Clone(was.Entries()), func(entry instancedeps.Addr) bool {
-		return entry.Kind != instancedeps.Instance && !r.opts.SkipRefresh && !slices.Contains(o.suppressed, r.entries.Block(entry))
+	old := was.Entries()
+	entries := slices.Concat(r.stillTrue(addr, o, was), r.entries.Of(r.table, addr))
+	record = record.WithDependsOn(r.entries.Within(entries, blockAddrs(o.node.Dependencies)))
+	return record.WithMarks(func(entry instancedeps.Addr, mark instancedeps.Mark) instancedeps.Mark {
+		switch {
+		case mark == instancedeps.Lost && r.retains(addr, entry):
+			return mark
+		case !r.isAbsent(entry):
+			return instancedeps.Unmarked
+		case slices.Contains(old, entry):
+			return mark
+		}
+		return instancedeps.Planned
 	})
-	entries := slices.Concat(old, r.entries.Of(r.table, addr))
-	return record.WithDependsOn(r.entries.Within(entries, managedBlockAddrs(o.node.Dependencies)))
 }
 
-// provenRecords returns the records that change for being proven, by object.
+// stillTrue returns the old entries that an unchanged object keeps.
+//
+// It keeps single instances while they exist, since an equal value may have come
+// from the old one or from the one that it now reads. It gives up whole resources
+// for the instances that it reads, except where the plan proves too little: under
+// -refresh=false, and where ignore_changes hides a difference. And it keeps all
+// that lies behind an instance with no object, which cannot carry the chain on.
+func (r *planRun) stillTrue(addr instancedeps.Addr, o *outcome, was instancedeps.Applied) []instancedeps.Addr {
+	if r.opts.SkipRefresh {
+		return was.Entries()
+	}
+	retainsAbsent := false
+	for entry := range was.Record.Marks() {
+		retainsAbsent = retainsAbsent || (r.retains(addr, entry) && r.isAbsent(entry))
+	}
+	return slices.DeleteFunc(slices.Clone(was.Entries()), func(entry instancedeps.Addr) bool {
+		switch block := r.entries.Block(entry); {
+		case !r.entries.IsManaged(entry):
+			return true
+		case r.behindAbsent(addr)[block]:
+			return false
+		case entry.Kind == instancedeps.Instance:
+			return r.isAbsent(entry) && !r.retains(addr, entry)
+		default:
+			return !slices.Contains(o.suppressed, block) && (!retainsAbsent || !r.retains(addr, entry))
+		}
+	})
+}
+
+// retains reports whether an instance may go on using an entry that its
+// configuration no longer names. See [instancedeps.Node.Retains].
+func (r *planRun) retains(instance, entry instancedeps.Addr) bool {
+	return slices.Contains(r.table.Nodes[instance].Retains, r.entries.Block(entry))
+}
+
+// isAbsent reports whether an Instance entry names a managed instance that has no
+// object in the state, and that this plan does not import.
+func (r *planRun) isAbsent(entry instancedeps.Addr) bool {
+	addr, _ := r.entries.Parse(entry)
+	o := r.outcomes[entry]
+	return r.entries.IsManaged(entry) && r.input.ResourceInstance(addr) == nil && (o == nil || !o.imports)
+}
+
+// behindAbsent returns the blocks behind those of a node's nearest managed
+// dependencies that are absent. The result must not be changed.
+func (r *planRun) behindAbsent(addr instancedeps.Addr) blockSet {
+	if blocks, ok := r.absent[addr]; ok || r.table.Nodes[addr] == nil {
+		return blocks
+	}
+	blocks := blockSet{}
+	r.absent[addr] = blocks
+	for _, dependency := range r.table.Nodes[addr].Dependencies() {
+		o := r.outcomes[dependency]
+		switch {
+		case o == nil || o.node.Addr.Resource.Resource.Mode != addrs.ManagedResourceMode:
+			maps.Copy(blocks, r.behindAbsent(dependency))
+		case r.inputObject(o.node.Addr, addrs.NotDeposed) == nil && !o.imports:
+			blocks.add(o.node.Dependencies...)
+		}
+	}
+	return blocks
+}
+
+// blockAddrs returns stock's list of dependencies as Block addresses.
+func blockAddrs(blocks []addrs.ConfigResource) []instancedeps.Addr {
+	list := make([]instancedeps.Addr, len(blocks))
+	for i, block := range blocks {
+		list[i] = instancedeps.BlockAddr(block)
+	}
+	return list
+}
+
+// provenRecords returns the records that change because the plan found objects
+// unchanged, by Object address.
 func (r *planRun) provenRecords() map[instancedeps.Addr]*instancedeps.Record {
 	records := map[instancedeps.Addr]*instancedeps.Record{}
 	for addr, o := range r.outcomes {
@@ -107,6 +191,16 @@ func (r *planRun) provenRecords() map[instancedeps.Addr]*instancedeps.Record {
 	return records
 }
 
+// withLinkedImports returns the given records together with those that must name
+// an imported object, now that the given ones may have given it a record.
+func (r *planRun) withLinkedImports(proven map[instancedeps.Addr]*instancedeps.Record) map[instancedeps.Addr]*instancedeps.Record {
+	records := maps.Clone(proven)
+	if imported := r.importsIn(r.input, true); len(imported) > 0 && r.opts.Mode == plans.NormalMode {
+		maps.Copy(records, historyWith(r.input, proven).LinkImports(imported))
+	}
+	return records
+}
+
 // historyWith returns the history of a state as if it had the given records.
 func historyWith(state *states.State, records map[instancedeps.Addr]*instancedeps.Record) *instancedeps.History {
 	var objects []instancedeps.Applied
@@ -117,38 +211,4 @@ func historyWith(state *states.State, records map[instancedeps.Addr]*instancedep
 		objects = append(objects, applied)
 	}
 	return instancedeps.NewHistory(objects)
-}
-
-// bequests returns the records that inherit from objects which have vanished,
-// or which the plan changes. Writing them before anything is applied does no
-// harm: each heir reaches those entries already.
-func (r *planRun) bequests(history func() *instancedeps.History, prior *states.State, changes *plans.Changes) map[instancedeps.Addr]*instancedeps.Record {
-	next := map[instancedeps.Addr][]instancedeps.Addr{}
-	goesFirst := map[instancedeps.Addr]bool{}
-	for applied := range r.input.Objects() {
-		if instance := prior.ResourceInstance(applied.Addr); instance == nil || instance.Object(applied.Deposed) == nil {
-			object := instancedeps.ObjectAddr(applied.Addr, applied.Deposed)
-			next[object], goesFirst[object] = nil, true
-		}
-	}
-	for _, change := range changes.Resources {
-		obj := r.inputObject(change.Addr, change.DeposedKey)
-		if obj == nil || change.Action == plans.NoOp || change.Action == plans.Read || r.opts.PreDestroyRefresh {
-			continue
-		}
-		object := instancedeps.ObjectAddr(change.Addr, change.DeposedKey)
-		next[object] = nil
-		if change.Action != plans.Delete && change.Action != plans.Forget {
-			next[object] = r.entries.Of(r.table, instancedeps.InstanceAddr(change.Addr))
-		}
-		goesFirst[object] = change.Action == plans.DeleteThenCreate || (change.Action == plans.Delete && !obj.CreateBeforeDestroy && change.DeposedKey == addrs.NotDeposed)
-	}
-	if len(next) == 0 {
-		return nil
-	}
-	return history().Bequeath(next, func(object instancedeps.Addr) bool {
-		// An object that will match its configuration holds nothing that it dropped.
-		o := r.outcomes[instancedeps.Addr{Kind: instancedeps.Instance, Name: object.Name}]
-		return !goesFirst[object] && (o == nil || !o.proven || len(o.suppressed) > 0 || !o.standing.clear())
-	})
 }

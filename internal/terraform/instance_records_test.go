@@ -4,8 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"testing"
-
-	"github.com/hashicorp/terraform/internal/instancedeps"
 )
 
 const keyedA = `resource "t" "a" { for_each = local.keys }` + "\n"
@@ -32,7 +30,7 @@ func TestInstanceRecords(t *testing.T) {
 				resource "t" "b" { in = data.t.d["x"].id }
 				resource "t" "c" { in = t.b.id; secret = ephemeral.t.e["y"].id }
 				resource "t" "all" { in = jsonencode(t.a) }`,
-			records: map[string]string{"a[x]": "", "b": "a[x]", "c": "a[y] b", "all": "a"},
+			records: map[string]string{"a[x]": "", "b": "a[x] data.d[x]", "c": "a[y] b", "all": "a"},
 		}},
 		"an update lets go": {
 			{config: keyedA + `resource "t" "b" { in = t.a[local.k].id }`},
@@ -148,7 +146,7 @@ func TestInstanceRecords(t *testing.T) {
 func TestInstanceUnreadableRecords(t *testing.T) {
 	s := stories{}
 	for name, source := range map[string]string{
-		"from a later release": `{"version":2,"links":["t.a[\"x\"]"]}`,
+		"from a later release": `{"version":3,"links":["t.a[\"x\"]"]}`,
 		"of the wrong type":    `[1]`,
 		"with a bad address":   `{"version":1,"depends_on":{"instances":["not an address"]}}`,
 		"with a misspelt list": `{"version":1,"depends_on":{"instance":["t.a[\"x\"]"]}}`,
@@ -156,10 +154,7 @@ func TestInstanceUnreadableRecords(t *testing.T) {
 		s[name] = []runStep{
 			{config: keyedA + `resource "t" "b" { in = t.a["x"].id }`},
 			{
-				edit: func(e *estate) {
-					e.object("b").Record = new(instancedeps.Record)
-					e.must(json.Unmarshal([]byte(source), e.object("b").Record))
-				},
+				edit:        setRecord("b", source),
 				refreshOnly: true, warning: "Unreadable record", check: func(e *estate) {
 					kept, err := json.Marshal(e.object("b").Record)
 					e.must(err)

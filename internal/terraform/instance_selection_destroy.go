@@ -15,7 +15,8 @@ import (
 // each object that has none and matches its configuration.
 
 // usedForSure returns the excluded instances and what their records name. Those
-// are kept whatever the refresh proves, so they need none.
+// are kept whatever the refresh proves, so they need none. Data sources are left
+// out, since a provider may be configured from one and must have it fresh.
 func (s *selection) usedForSure(history *instancedeps.History) instancedeps.Reached {
 	return instancedeps.Closure(func(addr instancedeps.Addr) (used []instancedeps.Addr) {
 		if addr.Kind == instancedeps.Instance {
@@ -23,7 +24,7 @@ func (s *selection) usedForSure(history *instancedeps.History) instancedeps.Reac
 		}
 		entries, _ := history.Objects[addr].Record.DependsOn()
 		for _, entry := range entries {
-			if entry.Kind == instancedeps.Instance {
+			if entry.Kind == instancedeps.Instance && history.Instances[entry].Resource.Resource.Mode == addrs.ManagedResourceMode {
 				used = append(used, entry)
 			}
 		}
@@ -112,6 +113,14 @@ func (r *planRun) finishDestroy(walker *ContextGraphWalker, prior, previous *sta
 				if !vanished && !s.destroys.Has(instancedeps.ObjectAddr(applied.Addr, applied.Deposed)) && !s.providerReads.has(applied.Addr.ConfigResource()) {
 					restoreObject(r.session.original, applied.Addr, applied.Deposed, prior, previous)
 				}
+			}
+		}
+		// An imported object that stays must not keep a record from the refresh,
+		// since the records that were linked to it have just been put back.
+		for applied, obj := range prior.Objects() {
+			if was := r.session.original.ResourceInstance(applied.Addr); was != nil && was.Object(applied.Deposed) != nil &&
+				!s.destroys.Has(instancedeps.ObjectAddr(applied.Addr, applied.Deposed)) {
+				obj.Record = was.Object(applied.Deposed).Record
 			}
 		}
 		for name := range prior.RootOutputValues {

@@ -22,16 +22,13 @@ func (b *builder) linkState(instance instancedeps.Addr) {
 	if len(objects) == 0 || b.instances[instance].Resource.Resource.Mode != addrs.ManagedResourceMode {
 		return
 	}
-	configured, perResource := b.entries.Of(b.Table, instance), b.Table.Mode == instancedeps.PerResource
+	configured, perResource := b.managed(b.entries.Of(b.Table, instance)), b.Table.Mode == instancedeps.PerResource
 	for _, addr := range objects {
 		object := b.History.Objects[addr]
-		held := slices.DeleteFunc(slices.Clone(b.History.Dependencies(addr)), func(entry instancedeps.Addr) bool {
-			_, managed := b.entries.Parse(entry)
-			return !managed
-		})
+		held := b.managed(b.History.Dependencies(addr))
 		if perResource {
 			object.Record = nil
-			held = object.Entries()
+			held = b.managed(object.Entries())
 		}
 		stateOnly := b.entries.Missing(held, configured)
 
@@ -46,12 +43,20 @@ func (b *builder) linkState(instance instancedeps.Addr) {
 			}
 		}
 		for _, entry := range stateOnly {
+			if entry.Kind == instancedeps.Block && b.members[entry] == nil {
+				b.members[entry] = b.History.Dependencies(entry) // it has keys, and so is only a part of its block
+			}
 			if entry.Kind != instancedeps.Instance {
 				entry = b.whole(entry)
 			}
 			b.links[instance] = append(b.links[instance], link{on: entry, role: recorded})
 		}
 	}
+}
+
+// managed leaves out the entries for data sources, which have no object to destroy.
+func (b *builder) managed(entries []instancedeps.Addr) []instancedeps.Addr {
+	return slices.DeleteFunc(slices.Clone(entries), func(entry instancedeps.Addr) bool { return !b.entries.IsManaged(entry) })
 }
 
 func (b *builder) disagree(instance instancedeps.Addr, d disagreement) {
@@ -65,10 +70,21 @@ func entryID(entry instancedeps.Addr) string {
 	switch entry.Kind {
 	case instancedeps.Block:
 		instance, _ := entry.Parse()
-		return instancedeps.PatternOf(instance.ConfigResource()).String() + "[*]"
+		for i, step := range instance.Module {
+			instance.Module[i].InstanceKey = orAnyKey(step.InstanceKey)
+		}
+		instance.Resource.Key = orAnyKey(instance.Resource.Key)
+		return instance.String()
 	case instancedeps.Resource:
 		return entry.Name + "[*]"
 	default:
 		return entry.Name
 	}
+}
+
+func orAnyKey(key addrs.InstanceKey) addrs.InstanceKey {
+	if key == addrs.NoKey {
+		return addrs.WildcardKey
+	}
+	return key
 }

@@ -1,0 +1,117 @@
+package terraform
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/hashicorp/terraform/internal/addrs"
+	"github.com/hashicorp/terraform/internal/instancedeps"
+	"github.com/hashicorp/terraform/internal/plans"
+	"github.com/hashicorp/terraform/internal/states"
+)
+
+// storeRecords writes to the plan's prior state the given records of unchanged
+// objects, and what other objects take over from those that have vanished or that
+// the plan changes. It does no harm to store that before anything is applied,
+// since each heir already depends on it through the object in between.
+func (r *planRun) storeRecords(records map[instancedeps.Addr]*instancedeps.Record, prior *states.State, changes *plans.Changes) {
+	records = r.withLinkedImports(records)
+	if vanished := r.vanished(prior); len(vanished) > 0 {
+		maps.Copy(records, historyWith(r.input, records).HandOver(vanished, func(instancedeps.Addr) bool { return true }))
+	}
+	prior.SetRecords(records)
+
+	if !r.plansChanges() {
+		return
+	}
+	r.handOverChanges(prior, changes)
+	// What was in the state beside an object that has just vanished is another
+	// object. One that is forgotten may have been imported a second time already.
+	forgets := slices.ContainsFunc(changes.Resources, func(change *plans.ResourceInstanceChange) bool { return change.Action == plans.Forget })
+	if imported := r.importsIn(prior, forgets); len(imported) > 0 {
+		prior.SetRecords(prior.History().LinkImports(imported))
+	}
+}
+
+// vanished returns the managed objects that the refresh did not find.
+func (r *planRun) vanished(prior *states.State) map[instancedeps.Addr]instancedeps.Change {
+	lost := map[instancedeps.Addr]instancedeps.Change{}
+	for applied := range r.input.Objects() {
+		instance := prior.ResourceInstance(applied.Addr)
+		if applied.Addr.Resource.Resource.Mode == addrs.ManagedResourceMode && (instance == nil || instance.Object(applied.Deposed) == nil) {
+			lost[instancedeps.ObjectAddr(applied.Addr, applied.Deposed)] = instancedeps.Change{Mark: instancedeps.Lost}
+		}
+	}
+	return lost
+}
+
+// importsIn returns the instances of a state that this plan imports and, if
+// earlierToo is set, those that may have been imported before it.
+func (r *planRun) importsIn(state *states.State, earlierToo bool) []addrs.AbsResourceInstance {
+	var imported []addrs.AbsResourceInstance
+	for applied := range state.Objects() {
+		was := r.inputObject(applied.Addr, applied.Deposed)
+		if (was == nil || earlierToo) && was.Applied(applied.Addr, applied.Deposed).MayBeImported() {
+			imported = append(imported, applied.Addr)
+		}
+	}
+	return imported
+}
+
+// handOverChanges has dependents take over what the planned changes drop for
+// good. The gap in the middle of a replacement is left to [replacementGaps].
+func (r *planRun) handOverChanges(prior *states.State, changes *plans.Changes) {
+	next := map[instancedeps.Addr]instancedeps.Change{}
+	for _, change := range changes.Resources {
+		object := instancedeps.ObjectAddr(change.Addr, change.DeposedKey)
+		switch action := change.Action; {
+		case change.Addr.Resource.Resource.Mode != addrs.ManagedResourceMode:
+		case action == plans.Delete:
+			next[object] = instancedeps.Change{Mark: instancedeps.Destroyed}
+		case action == plans.Forget:
+			next[object] = instancedeps.Change{Mark: instancedeps.Lost}
+		case action != plans.NoOp && action != plans.Create:
+			next[object] = instancedeps.Change{Keeps: r.entries.Of(r.table, instancedeps.InstanceAddr(change.Addr))}
+		}
+	}
+	if len(next) == 0 {
+		return
+	}
+	history, first := prior.History(), destroyedFirst(changes, prior)
+	records := history.HandOver(next, func(object instancedeps.Addr) bool { return !first[object] && !r.holdsOnlyWhatItReads(object) })
+	// The objects that need take nothing over just stop naming an instance that goes.
+	goes := func(entry instancedeps.Addr) bool {
+		return entry.Kind == instancedeps.Instance && next[instancedeps.Addr{Kind: instancedeps.Object, Name: entry.Name}].Mark != instancedeps.Unmarked
+	}
+	for object, o := range history.Objects {
+		if r.holdsOnlyWhatItReads(object) && slices.ContainsFunc(o.Entries(), goes) {
+			records[object] = o.Record.WithDependsOn(slices.DeleteFunc(slices.Clone(o.Entries()), goes))
+		}
+	}
+	prior.SetRecords(records)
+}
+
+// holdsOnlyWhatItReads reports whether an object is sure to hold no value but
+// those that its configuration gives it once the plan is applied. It is not sure
+// of what went into a provisioner, or an ignored or write-only argument.
+func (r *planRun) holdsOnlyWhatItReads(object instancedeps.Addr) bool {
+	instance := instancedeps.Addr{Kind: instancedeps.Instance, Name: object.Name}
+	o := r.outcomes[instance]
+	return o != nil && o.proven && !r.table.Holds(instance) && len(r.table.Nodes[instance].Retains) == 0
+}
+
+// destroyedFirst returns the objects that are destroyed before anything that they
+// depend on is changed, and so have nothing to take over.
+func destroyedFirst(changes *plans.Changes, prior *states.State) map[instancedeps.Addr]bool {
+	first := map[instancedeps.Addr]bool{}
+	for _, change := range changes.Resources {
+		instance := prior.ResourceInstance(change.Addr)
+		if instance == nil || instance.Current == nil || change.DeposedKey != addrs.NotDeposed {
+			continue
+		}
+		if change.Action == plans.DeleteThenCreate || (change.Action == plans.Delete && !instance.Current.CreateBeforeDestroy) {
+			first[instancedeps.ObjectAddr(change.Addr, addrs.NotDeposed)] = true
+		}
+	}
+	return first
+}
