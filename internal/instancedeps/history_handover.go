@@ -10,6 +10,9 @@ type Change struct {
 	Keeps []Addr
 	// Mark is Destroyed or Lost if the instance will be left without an object.
 	Mark Mark
+	// Twins are other instances that hold the same remote object, because it was
+	// imported a second time. The dependents gain them.
+	Twins []Addr
 }
 
 // HandOver keeps records true when objects go, or let go of a dependency.
@@ -117,7 +120,7 @@ func (w *handover) passedBy(node Addr) []Addr {
 	w.done[node] = false
 	entries := w.passedTo(node)
 	if node.Kind == Object {
-		entries = w.entries.Missing(append(entries, w.leftBy(node)...), change.Keeps)
+		entries = append(w.entries.Missing(append(entries, w.leftBy(node)...), change.Keeps), change.Twins...)
 	}
 	if more := w.entries.Missing(entries, w.passed[node]); len(more) > 0 {
 		w.passed[node], w.grew = w.entries.widen(append(more, w.passed[node]...)), true

@@ -25,12 +25,10 @@ func (r *planRun) storeRecords(records map[instancedeps.Addr]*instancedeps.Recor
 		return
 	}
 	r.handOverChanges(prior, changes)
-	// What was in the state beside an object that has just vanished is another
-	// object. One that is forgotten may have been imported a second time already.
+	// An object that was in the state beside one that has just vanished cannot be
+	// that one. It can be one that is now forgotten.
 	forgets := slices.ContainsFunc(changes.Resources, func(change *plans.ResourceInstanceChange) bool { return change.Action == plans.Forget })
-	if imported := r.importsIn(prior, forgets); len(imported) > 0 {
-		prior.SetRecords(prior.History().LinkImports(imported))
-	}
+	prior.SetRecords(r.linkImports(prior, nil, forgets))
 }
 
 // vanished returns the managed objects that the refresh did not find.
@@ -43,19 +41,6 @@ func (r *planRun) vanished(prior *states.State) map[instancedeps.Addr]instancede
 		}
 	}
 	return lost
-}
-
-// importsIn returns the instances of a state that this plan imports and, if
-// earlierToo is set, those that may have been imported before it.
-func (r *planRun) importsIn(state *states.State, earlierToo bool) []addrs.AbsResourceInstance {
-	var imported []addrs.AbsResourceInstance
-	for applied := range state.Objects() {
-		was := r.inputObject(applied.Addr, applied.Deposed)
-		if (was == nil || earlierToo) && was.Applied(applied.Addr, applied.Deposed).MayBeImported() {
-			imported = append(imported, applied.Addr)
-		}
-	}
-	return imported
 }
 
 // handOverChanges has dependents take over what the planned changes drop for
@@ -97,7 +82,7 @@ func (r *planRun) handOverChanges(prior *states.State, changes *plans.Changes) {
 func (r *planRun) holdsOnlyWhatItReads(object instancedeps.Addr) bool {
 	instance := instancedeps.Addr{Kind: instancedeps.Instance, Name: object.Name}
 	o := r.outcomes[instance]
-	return o != nil && o.proven && !r.table.Holds(instance) && len(r.table.Nodes[instance].Retains) == 0
+	return r.table.Mode == instancedeps.PerInstance && o != nil && o.proven && !r.table.Holds(instance) && len(r.table.Nodes[instance].Retains) == 0
 }
 
 // destroyedFirst returns the objects that are destroyed before anything that they

@@ -10,7 +10,6 @@ import (
 
 	"github.com/hashicorp/terraform/internal/addrs"
 	"github.com/hashicorp/terraform/internal/instancedeps"
-	"github.com/hashicorp/terraform/internal/plans"
 	"github.com/hashicorp/terraform/internal/refactoring"
 	"github.com/hashicorp/terraform/internal/states"
 	"github.com/hashicorp/terraform/internal/tfdiags"
@@ -187,16 +186,6 @@ func (r *planRun) provenRecords() map[instancedeps.Addr]*instancedeps.Record {
 		if record := r.provenRecord(addr, o, was); !record.Equal(was.Record) {
 			records[instancedeps.ObjectAddr(o.node.Addr, addrs.NotDeposed)] = record
 		}
-	}
-	return records
-}
-
-// withLinkedImports returns the given records together with those that must name
-// an imported object, now that the given ones may have given it a record.
-func (r *planRun) withLinkedImports(proven map[instancedeps.Addr]*instancedeps.Record) map[instancedeps.Addr]*instancedeps.Record {
-	records := maps.Clone(proven)
-	if imported := r.importsIn(r.input, true); len(imported) > 0 && r.opts.Mode == plans.NormalMode {
-		maps.Copy(records, historyWith(r.input, proven).LinkImports(imported))
 	}
 	return records
 }

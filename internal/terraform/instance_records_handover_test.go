@@ -45,22 +45,27 @@ func marked(name, want string) func(*estate) {
 // stateRm is an edit that does what "terraform state rm" does.
 func stateRm(addr string) func(*estate) {
 	return func(e *estate) {
-		instance := mustResourceInstanceAddr(addr)
-		delete(e.cloud.live, e.storedAttr(e.state.ResourceInstance(instance).Current.AttrsJSON, "id"))
 		defer states.WatchRecords(e.state)()
-		e.state.SyncWrapper().ForgetResourceInstanceAll(instance)
+		e.state.SyncWrapper().ForgetResourceInstanceAll(mustResourceInstanceAddr(addr))
 	}
 }
 
-// importAgain is an edit that does what "terraform state rm" and then "terraform
-// import" do.
-func importAgain(from, to string) func(*estate) {
+// importTwice is an edit that does what "terraform import" does with the id of an
+// object that is in the state already.
+func importTwice(from, to string) func(*estate) {
 	return func(e *estate) {
 		old := mustResourceInstanceAddr(from)
-		obj, provider := e.state.ResourceInstance(old).Current.DeepCopy(), e.state.Resource(old.ContainingResource()).ProviderConfig
+		obj := e.state.ResourceInstance(old).Current.DeepCopy()
+		obj.Record, obj.Dependencies = nil, nil
+		e.state.SyncWrapper().SetResourceInstanceCurrent(mustResourceInstanceAddr(to), obj, e.state.Resource(old.ContainingResource()).ProviderConfig)
+	}
+}
+
+// importAgain is importTwice, after which the old address is forgotten.
+func importAgain(from, to string) func(*estate) {
+	return func(e *estate) {
+		importTwice(from, to)(e)
 		stateRm(from)(e)
-		obj.Record, obj.Dependencies, e.cloud.live[e.storedAttr(obj.AttrsJSON, "id")] = nil, nil, true
-		e.state.SyncWrapper().SetResourceInstanceCurrent(mustResourceInstanceAddr(to), obj, provider)
 	}
 }
 
@@ -107,6 +112,19 @@ func TestInstanceHalfDoneReplacement(t *testing.T) {
 		config(whole),
 		{set: "rev = 2", fail: "+disk[x]", anySkips: true},
 		{destroy: true, target: `t.pool["x"]`, planned: "-pool[x] -dns"},
+	}
+	s["creating first"] = []runStep{
+		{config: keyedA + `
+			resource "t" "link" { pin = local.rev; in = t.a["x"].id; lifecycle { create_before_destroy = true } }
+			resource "t" "b" { depends_on = [t.link] }`},
+		{set: "rev = 2", check: func(e *estate) {
+			// Another instance may save the state while link has only a deposed object.
+			e.state = e.snapshots[0]
+			e.state.SyncWrapper().DeposeResourceInstanceObject(mustResourceInstanceAddr("t.link"))
+			e.step(runStep{destroy: true, noRefresh: true, target: `t.a["x"]`, planOnly: true, check: func(e *estate) {
+				e.expect("b is destroyed", fmt.Sprint(e.plan.Changes.ResourceInstance(mustResourceInstanceAddr("t.b")) != nil), "true")
+			}})
+		}},
 	}
 	s["a whole resource behind the gap outlasts a plan"] = []runStep{
 		{config: keyedA + `
@@ -158,9 +176,16 @@ func TestInstanceImportedAgain(t *testing.T) {
 			{config: config(`resource "t" "disk" { name = "disk"; for_each = local.keys }`, "jsonencode(t.disk)")},
 			{config: renamed, set: pending, edit: importAgain(`t.disk["x"]`, "t.volume"), destroy: true, target: "t.volume", planOnly: true, planned: "-volume -server"},
 		},
+		"before the old key is forgotten": {
+			{config: keyed},
+			{set: pending, edit: importTwice(`t.disk["x"]`, `t.disk["y"]`), target: `t.disk["y"]`, planned: nothing},
+			takesServer,
+			{edit: stateRm(`t.disk["x"]`), refreshOnly: true},
+			takesServer,
+		},
 		"by an import block": {
 			{config: keyed},
-			{config: renamed + importBlock, set: pending, edit: stateRm(`t.disk["x"]`), target: "t.volume"},
+			{config: renamed + importBlock, set: pending, edit: func(e *estate) { stateRm(`t.disk["x"]`)(e); vanish("disk#1")(e) }, target: "t.volume"},
 			{destroy: true, target: "t.volume", planned: "-volume -server"},
 		},
 		"in the plan that forgets it": {
