@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"sync"
 	"testing"
 	"time"
 
@@ -19,12 +18,6 @@ import (
 // Every apply in these laws also checks Ledger, Canaries and the first half of
 // Conservation: see modelRun.try.
 
-var (
-	modelAny      = modelDraw{styles: []modelStyle{modelPinned, modelCBD}}
-	modelExact    = modelDraw{styles: modelAny.styles, exact: true}
-	modelCascades = modelDraw{styles: []modelStyle{modelCascade}, exact: true}
-)
-
 // history applies a configuration, and returns it with an edit that is pending.
 func (r *modelRun) history(d modelDraw) (applied, edited modelConfig) {
 	applied = d.config(r.T)
@@ -36,7 +29,7 @@ func (r *modelRun) history(d modelDraw) (applied, edited modelConfig) {
 // finished returns the world that one full, healthy apply leads to.
 func (r *modelRun) finished(c modelConfig) *modelWorld {
 	full := r.fork()
-	full.apply(c, modelStep{})
+	full.applyPart(c, modelStep{})
 	return full.world
 }
 
@@ -70,11 +63,11 @@ func TestModelSufficiency(t *testing.T) {
 		target := r.pick(c, "target")
 		r.apply(c, modelStep{targets: []string{target}, saved: rapid.Bool().Draw(r.T, "saved")})
 		created := modelNamed(r.world.done)
-		if d.exact {
+		if !d.wide {
 			r.same("created", c.upstream(target), created)
 		}
 		r.world = r.world.clone()
-		r.apply(c, modelStep{stock: true})
+		r.apply(c, modelStep{stock: !c.readsData()}) // stock would read them again, and so replace their readers
 		r.same("changes by the full apply", modelWithout(c.names(), created...), modelNamed(r.world.done))
 	})
 }
@@ -84,13 +77,10 @@ func TestModelSufficiency(t *testing.T) {
 func TestModelSameAsStock(t *testing.T) {
 	checkModel(t, 50, func(r *modelRun) {
 		_, c := r.history(modelAny)
-		reads := slices.ContainsFunc(c.blocks, func(b modelBlock) bool {
-			return slices.ContainsFunc(b.links, func(link modelLink) bool { return link.route == "data" })
-		})
 		stock := r.fork()
 		ours, theirs := r.apply(c, modelStep{}), stock.apply(c, modelStep{stock: true})
 		r.same("world", stock.world.describe(), r.world.describe())
-		if reads {
+		if c.readsData() {
 			// A read that is not deferred can only spare changes.
 			r.same("changes beyond stock's", nil, modelWithout(modelNamed(r.world.done), modelNamed(stock.world.done)...))
 			return
@@ -211,32 +201,7 @@ func TestModelLedger(t *testing.T) {
 		c := modelAny.config(r.T)
 		r.apply(c, modelStep{stock: rapid.Bool().Draw(r.T, "stock")})
 		for range rapid.IntRange(1, 5).Draw(r.T, "steps") {
-			r.world = r.world.clone()
-			switch step := rapid.SampledFrom([]string{"fail", "target", "exclude", "stock", "move", "drift", "destroy"}).Draw(r.T, "step"); step {
-			case "fail":
-				c = modelAny.edit(r.T, c)
-				name := r.pick(c, "failing")
-				r.world.fail = map[string]bool{rapid.SampledFrom([]string{"update ", "create ", "destroy "}).Draw(r.T, "verb") + name: true}
-				r.try(c, modelStep{})
-			case "target":
-				c = modelAny.edit(r.T, c)
-				r.applyPart(c, modelStep{targets: []string{r.pick(c, step)}})
-			case "exclude":
-				c = modelAny.edit(r.T, c)
-				r.applyPart(c, modelStep{excludes: []string{r.pick(c, step)}})
-			case "stock":
-				c = modelAny.edit(r.T, c)
-				r.applyPart(c, modelStep{stock: true})
-			case "move":
-				c = c.move(rapid.IntRange(0, 1).Draw(r.T, "moved"))
-				r.applyPart(c, modelStep{})
-			case "drift":
-				name := r.pick(c, step)
-				maps.DeleteFunc(r.world.objects, func(_ string, o modelObject) bool { return o.name == name })
-				r.applyPart(c, modelStep{})
-			case "destroy":
-				r.apply(c, modelStep{destroy: true, targets: []string{r.pick(c, step)}})
-			}
+			c = r.advance(r.disturb(modelAny, c))
 		}
 		r.world = r.world.clone()
 		r.apply(c, modelStep{destroy: true, targets: []string{r.pick(c, "last")}})
@@ -306,7 +271,7 @@ func TestModelSelection(t *testing.T) {
 func TestModelMetamorphic(t *testing.T) {
 	checkModel(t, 30, func(r *modelRun) {
 		c := modelExact.config(r.T)
-		route, step := rapid.SampledFrom([]string{"", "local", "module"}).Draw(r.T, "route"), modelStep{
+		route, step := modelAnyOf(r.T, modelRoutes, "route"), modelStep{
 			saved: rapid.Bool().Draw(r.T, "saved"), parallelism: rapid.SampledFrom([]int{1, 2, 50}).Draw(r.T, "parallelism"),
 		}
 		json := rapid.Bool().Draw(r.T, "json")
@@ -342,33 +307,15 @@ func TestModelLiveness(t *testing.T) {
 		c := modelExact.config(r.T)
 		blocked := r.pick(c, "blocked")
 		others := modelWithout(c.names(), c.downstream(blocked)...)
-		delays := map[string]time.Duration{}
-		for _, name := range c.names() {
-			delays["create "+name] = time.Duration(rapid.IntRange(0, 2000).Draw(r.T, "delay")) * time.Microsecond
-		}
-		var rest sync.WaitGroup
-		rest.Add(len(others))
-		released, starved := make(chan struct{}), false
-		go func() {
-			rest.Wait()
-			close(released)
-		}()
+		var meanwhile []string
 		r.world.before = func(call string) {
-			time.Sleep(delays[call]) // only to vary the interleaving
 			if call == "create "+blocked {
-				select {
-				case <-released:
-				case <-time.After(20 * time.Second): // reached only if the law is broken
-					starved = true
-				}
-			} else if slices.Contains(others, call[len("create "):]) {
-				rest.Done()
+				time.Sleep(time.Second) // until nothing else can go on: see modelRun.try
+				meanwhile = r.world.liveNames()
 			}
 		}
 		r.apply(c, modelStep{})
-		if starved {
-			r.Fatalf("%s held up others: %q", blocked, r.world.done)
-		}
+		r.same("created while "+blocked+" was blocked", others, meanwhile)
 	})
 }
 
@@ -427,7 +374,10 @@ func TestModelCascades(t *testing.T) {
 		was, c := r.history(modelCascades)
 		owed := c.downstream(slices.DeleteFunc(c.names(), func(name string) bool {
 			i, k := modelPosition(name)
-			return c.blocks[i].gen[k] == was.blocks[i].gen[k]
+			retagged := func(link modelLink) bool {
+				return c.blocks[link.to].rule == "tags" && c.blocks[link.to].revised[c.aim(link, k)]
+			}
+			return c.blocks[i].gen[k] == was.blocks[i].gen[k] && !slices.ContainsFunc(c.blocks[i].links, retagged)
 		})...)
 		start, snapshots := r.fork(), &modelSnapshots{run: r}
 		r.apply(c, modelStep{parallelism: 1, hook: snapshots})
@@ -449,5 +399,63 @@ func TestModelCascades(t *testing.T) {
 			plan, _ := resumed.plan(c, modelStep{})
 			r.same("changes left", nil, modelChanges(plan))
 		}
+	})
+}
+
+// An instance is replaced exactly when its replace_on_change differs from the last
+// value that is on record, whether its object was created or imported. A damaged
+// record has no value.
+func TestModelWatchedValues(t *testing.T) {
+	checkModel(t, 25, func(r *modelRun) {
+		c := modelDraw{styles: []modelStyle{modelCBD}}.config(r.T)
+		for i := range c.blocks {
+			c.blocks[i].watching = true
+		}
+		r.apply(c, modelStep{})
+		for range rapid.IntRange(1, 3).Draw(r.T, "steps") {
+			c, r.world = c.clone(), r.world.clone()
+			name, want := r.pick(c, "changed"), []string{}
+			switch rapid.SampledFrom([]string{"nothing", "import", "damage"}).Draw(r.T, "before") {
+			case "import":
+				imported := c
+				imported.imports = map[string]string{name: r.forget(c.addr(name))}
+				r.apply(imported, modelStep{})
+				want = append(want, name)
+			case "damage":
+				r.damage(c.addr(name), `"digest":"[^"]*"`, `"digest":"lost"`)
+			default:
+				want = append(want, name)
+			}
+			i, k := modelPosition(name)
+			c.blocks[i].watch[k]++
+			r.apply(c, modelStep{})
+			r.same("replaced", want, modelNamed(r.world.done, "create"))
+		}
+	})
+}
+
+// The record of an instance that reads whole blocks is as long for three instances
+// a block as for two.
+func TestModelRecordSize(t *testing.T) {
+	checkModel(t, 15, func(r *modelRun) {
+		c := modelExact.config(r.T)
+		var longest []string
+		for size := 2; size <= modelMaxSize; size++ {
+			for i := range c.blocks {
+				if b := &c.blocks[i]; b.repeat != "" {
+					b.size = size
+				}
+				for j := range c.blocks[i].links {
+					c.blocks[i].links[j].form = modelForm{expr: "ALL", kind: modelTakesAll}
+				}
+			}
+			run, length := r.fork(), 0
+			run.apply(c, modelStep{})
+			for applied := range run.state.Objects() {
+				length = max(length, len(modelJSON(applied.Record)))
+			}
+			longest = append(longest, fmt.Sprint(length, " bytes"))
+		}
+		r.same("longest record", longest[:1], longest[1:])
 	})
 }

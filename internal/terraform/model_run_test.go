@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
@@ -24,6 +25,7 @@ import (
 	"github.com/hashicorp/terraform/internal/plans"
 	"github.com/hashicorp/terraform/internal/plans/planfile"
 	"github.com/hashicorp/terraform/internal/providers"
+	"github.com/hashicorp/terraform/internal/provisioners"
 	"github.com/hashicorp/terraform/internal/states"
 	"github.com/hashicorp/terraform/internal/states/statefile"
 	"github.com/hashicorp/terraform/internal/tfdiags"
@@ -47,8 +49,9 @@ func checkModel(t *testing.T, checks int, law func(*modelRun)) {
 	// The laws compare with stock, which the zero options must therefore mean.
 	defer func(mode instancedeps.Mode) { defaultMode = mode }(defaultMode)
 	defaultMode = instancedeps.Off
+	dir := filepath.Join(t.TempDir(), "files")
 	rapid.Check(t, func(rt *rapid.T) {
-		law(&modelRun{T: rt, test: t, world: newModelWorld(), state: states.NewState(), configs: map[string]*configs.Config{}})
+		law(&modelRun{T: rt, test: t, dir: dir, world: newModelWorld(), state: states.NewState(), configs: map[string]*configs.Config{}})
 	})
 }
 
@@ -59,18 +62,21 @@ type modelRun struct {
 	world   *modelWorld
 	state   *states.State
 	configs map[string]*configs.Config
+	// dir is the folder that configurations know as DIR.
+	dir string
 }
 
 // fork returns a run that goes on from the same point, with a new log.
 func (r *modelRun) fork() *modelRun { return r.from(r.world.clone(), r.state) }
 
 func (r *modelRun) from(world *modelWorld, state *states.State) *modelRun {
-	return &modelRun{T: r.T, test: r.test, world: world, state: state, configs: r.configs}
+	return &modelRun{T: r.T, test: r.test, world: world, state: state, configs: r.configs, dir: r.dir}
 }
 
 // modelStep says how to plan and apply once. Instances are named by their objects.
 type modelStep struct {
 	stock, destroy, deferral, saved bool
+	dependents                      bool
 	targets, excludes, replace      []string
 	parallelism                     int
 	hook                            Hook
@@ -83,29 +89,41 @@ type modelResult struct {
 	diags  tfdiags.Diagnostics
 }
 
+// load parses a configuration, and lays out the world's files if it reads any.
 func (r *modelRun) load(c modelConfig) *configs.Config {
 	files := c.files()
 	key := fmt.Sprint(files)
+	if strings.Contains(key, "DIR") {
+		r.must(r.world.useDir(r.dir))
+	}
 	if r.configs[key] == nil {
 		r.Logf("configuration:\n%s", files["main.tf"])
+		for name, text := range files {
+			files[name] = strings.ReplaceAll(text, "DIR", filepath.ToSlash(r.dir))
+		}
 		r.configs[key] = testModuleInline(r.test, files)
 	}
 	return r.configs[key]
 }
 
 func (r *modelRun) context(step modelStep) *Context {
-	opts := &ContextOpts{Parallelism: step.parallelism, Providers: map[addrs.Provider]providers.Factory{addrs.NewDefaultProvider("test"): r.world.provider}}
+	opts := &ContextOpts{
+		Parallelism:  step.parallelism,
+		Providers:    map[addrs.Provider]providers.Factory{addrs.NewDefaultProvider("test"): r.world.provider},
+		Provisioners: map[string]provisioners.Factory{"shell": r.world.provisioner},
+	}
 	if step.hook != nil {
 		opts.Hooks = []Hook{step.hook}
 	}
 	return testContext2(r.test, opts)
 }
 
-func (r *modelRun) plan(c modelConfig, step modelStep) (*plans.Plan, tfdiags.Diagnostics) {
+// tryPlan returns a plan, or the errors in its place.
+func (r *modelRun) tryPlan(c modelConfig, step modelStep) (*plans.Plan, tfdiags.Diagnostics) {
 	config := r.load(c)
 	opts := &PlanOpts{Mode: plans.NormalMode, SetVariables: testInputValuesUnset(config.Module.Variables), DeferralAllowed: step.deferral}
 	if !step.stock {
-		opts.Instances.Mode = instancedeps.PerInstance
+		opts.Instances.Mode, opts.Instances.Selection.Dependents = instancedeps.PerInstance, step.dependents
 	}
 	if step.destroy {
 		opts.Mode = plans.DestroyMode
@@ -119,22 +137,39 @@ func (r *modelRun) plan(c modelConfig, step modelStep) (*plans.Plan, tfdiags.Dia
 	for _, name := range step.excludes {
 		opts.Instances.Selection.Excludes = append(opts.Instances.Selection.Excludes, instancedeps.PatternOf(c.addr(name)))
 	}
-	plan, diags := r.context(step).Plan(config, r.state, opts)
+	return r.context(step).Plan(config, r.state, opts)
+}
+
+// plan is tryPlan, for a step that must succeed.
+func (r *modelRun) plan(c modelConfig, step modelStep) (*plans.Plan, tfdiags.Diagnostics) {
+	plan, diags := r.tryPlan(c, step)
 	if diags.HasErrors() {
 		r.Fatalf("planning %+v: %s", step, diags.Err())
 	}
 	return plan, diags
 }
 
-// try plans and applies. The state then goes through its file format, as it does
-// between runs, and must keep the law Ledger and leak no secret.
+// try plans, and applies the plan if there is one. The state then goes through its
+// file format, as it does between runs, and must keep the law Ledger and leak no secret.
 func (r *modelRun) try(c modelConfig, step modelStep) (result modelResult) {
 	r.Logf("step %+v, refusing %v", step, r.world.fail)
-	result.plan, result.diags = r.plan(c, step)
+	if result.plan, result.diags = r.tryPlan(c, step); result.diags.HasErrors() {
+		if !step.stock {
+			r.Fatalf("planning %+v: %s", step, result.diags.Err())
+		}
+		return result
+	}
 	if step.saved {
 		result.plan = r.saveAndLoad(result.plan)
 	}
-	state, diags := r.context(step).Apply(result.plan, r.load(c), &ApplyOpts{Instances: InstanceApplyOpts{Report: &result.report}})
+	var state *states.State
+	var diags tfdiags.Diagnostics
+	config := r.load(c)
+	// The clock in here moves only when nothing else can. So a call that sleeps is
+	// held back as long as the scheduler allows, and a hang is reported at once.
+	synctest.Test(r.test, func(*testing.T) {
+		state, diags = r.context(step).Apply(result.plan, config, &ApplyOpts{Instances: InstanceApplyOpts{Report: &result.report}})
+	})
 	result.diags = result.diags.Append(diags)
 	r.Logf("done %v", r.world.done)
 	if state == nil {
@@ -239,9 +274,10 @@ func (r *modelRun) same(what string, want, got []string) {
 	}
 }
 
-// checkConservation: the ids in the state are the live ids.
+// checkConservation: the ids in the state are the live ids. One that has vanished
+// may stay until a run refreshes it.
 func (r *modelRun) checkConservation(state *states.State, world *modelWorld) {
-	r.same("ids in the state", slices.Sorted(maps.Keys(world.objects)), slices.Sorted(maps.Keys(r.objects(state))))
+	r.same("ids in the state", slices.Sorted(maps.Keys(world.objects)), modelWithout(slices.Sorted(maps.Keys(r.objects(state))), world.vanished...))
 }
 
 // checkLedger: every id in a live object is reachable from its record.

@@ -1,17 +1,16 @@
 package terraform
 
 import (
+	"errors"
 	"fmt"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/zclconf/go-cty/cty"
-
-	"github.com/hashicorp/terraform/internal/configs/configschema"
-	"github.com/hashicorp/terraform/internal/providers"
-	testing_provider "github.com/hashicorp/terraform/internal/providers/testing"
 )
 
 // modelWorld is the remote system of the model-based tests. It issues unique ids
@@ -21,8 +20,14 @@ type modelWorld struct {
 	mu      sync.Mutex
 	objects map[string]modelObject
 	serials map[string]int
+	// vanished has the ids of the objects that were deleted behind Terraform's back.
+	vanished []string
 	// calls has "VERB NAME" for each call, and done for each change that succeeded.
 	calls, done []string
+	// commands has what the provisioner of each object last ran, and files what
+	// the objects have written. A run keeps a copy of the files in dir.
+	commands, files map[string]string
+	dir             string
 	// violations has each change that broke integrity. It is made even so.
 	violations []string
 
@@ -35,19 +40,68 @@ type modelObject struct {
 	name       string
 	rev, gen   string
 	refs, pins []string
+	// value is all of the object, as an import finds it.
+	value cty.Value
+	// imported is set from an import until the next change. Terraform has not been
+	// told what such an object names, so no law holds it to that.
+	imported bool
 }
 
-func (o modelObject) names() []string { return slices.Concat(o.refs, o.pins) }
+// names lists the ids that the object holds.
+func (o modelObject) names() []string {
+	if o.imported {
+		return nil
+	}
+	return slices.Concat(o.refs, o.pins)
+}
 
 func newModelWorld() *modelWorld {
-	return &modelWorld{objects: map[string]modelObject{}, serials: map[string]int{}}
+	w := &modelWorld{objects: map[string]modelObject{}, serials: map[string]int{}, commands: map[string]string{}, files: map[string]string{}}
+	for i := range modelMaxBlocks * modelMaxSize {
+		name := modelName(i/modelMaxSize, i%modelMaxSize)
+		w.files[name], w.files[name+".status"] = "none yet", "pending"
+	}
+	return w
 }
 
 // clone copies the objects, and starts a new log.
 func (w *modelWorld) clone() *modelWorld {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return &modelWorld{objects: maps.Clone(w.objects), serials: maps.Clone(w.serials)}
+	return &modelWorld{
+		objects: maps.Clone(w.objects), serials: maps.Clone(w.serials), vanished: slices.Clone(w.vanished),
+		commands: maps.Clone(w.commands), files: maps.Clone(w.files),
+	}
+}
+
+// wrote notes the files that a new object leaves: one that changes with each
+// generation, one that changes once, and one that was not there before.
+func (w *modelWorld) wrote(o modelObject) error {
+	var err error
+	for name, content := range map[string]string{o.name: "generation " + o.gen, o.name + ".status": "done", o.name + ".ready": ""} {
+		if w.files[name] = content; w.dir != "" {
+			err = errors.Join(err, os.WriteFile(filepath.Join(w.dir, name), []byte(content), 0o600))
+		}
+	}
+	return err
+}
+
+// useDir makes a folder hold the world's files, and no others.
+func (w *modelWorld) useDir(dir string) error {
+	w.dir = dir
+	err := errors.Join(os.RemoveAll(dir), os.Mkdir(dir, 0o700))
+	for name, content := range w.files {
+		err = errors.Join(err, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600))
+	}
+	return err
+}
+
+// liveNames lists the objects that exist.
+func (w *modelWorld) liveNames() (names []string) {
+	for _, o := range w.clone().objects {
+		names = append(names, o.name)
+	}
+	return modelSorted(names)
 }
 
 func modelOwner(id string) string {
@@ -61,7 +115,7 @@ func (w *modelWorld) describe() []string {
 	var lines []string
 	for _, o := range w.objects {
 		line := fmt.Sprintf("%s rev=%s gen=%s", o.name, o.rev, o.gen)
-		for _, id := range o.names() {
+		for _, id := range slices.Concat(o.refs, o.pins) {
 			if _, live := w.objects[id]; live {
 				line += " " + modelOwner(id)
 			} else {
@@ -72,129 +126,4 @@ func (w *modelWorld) describe() []string {
 	}
 	slices.Sort(lines)
 	return lines
-}
-
-// modelProvider serves test_thing, whose refs change in place and whose pins and
-// gen force a replacement, and the data source test_echo. It takes no lock
-// around a call, so that calls really overlap.
-type modelProvider struct {
-	*testing_provider.MockProvider
-	world *modelWorld
-}
-
-func (w *modelWorld) provider() (providers.Interface, error) {
-	list := cty.List(cty.String)
-	return modelProvider{world: w, MockProvider: &testing_provider.MockProvider{GetProviderSchemaResponse: &providers.GetProviderSchemaResponse{
-		Provider: providers.Schema{Body: &configschema.Block{}},
-		ResourceTypes: map[string]providers.Schema{"test_thing": {Body: &configschema.Block{Attributes: map[string]*configschema.Attribute{
-			"id":     {Type: cty.String, Computed: true},
-			"name":   {Type: cty.String, Required: true},
-			"rev":    {Type: cty.String, Required: true},
-			"gen":    {Type: cty.String, Required: true},
-			"refs":   {Type: list, Required: true},
-			"pins":   {Type: list, Required: true},
-			"secret": {Type: cty.String, Optional: true},
-			"token":  {Type: cty.String, Optional: true, WriteOnly: true},
-		}}}},
-		DataSources: map[string]providers.Schema{"test_echo": {Body: &configschema.Block{Attributes: map[string]*configschema.Attribute{
-			"name": {Type: cty.String, Required: true},
-			"in":   {Type: list, Required: true},
-			"out":  {Type: list, Computed: true},
-		}}}},
-	}}}, nil
-}
-
-func (w *modelWorld) log(verb string, object cty.Value) string {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	call := verb + " " + object.GetAttr("name").AsString()
-	w.calls = append(w.calls, call)
-	return call
-}
-
-func modelWith(object cty.Value, name string, val cty.Value) cty.Value {
-	attrs := object.AsValueMap()
-	attrs[name] = val
-	return cty.ObjectVal(attrs)
-}
-
-func (p modelProvider) ReadResource(req providers.ReadResourceRequest) providers.ReadResourceResponse {
-	p.world.log("refresh", req.PriorState)
-	p.world.mu.Lock()
-	defer p.world.mu.Unlock()
-	if _, live := p.world.objects[req.PriorState.GetAttr("id").AsString()]; !live {
-		return providers.ReadResourceResponse{NewState: cty.NullVal(req.PriorState.Type())}
-	}
-	return providers.ReadResourceResponse{NewState: req.PriorState}
-}
-
-func (p modelProvider) ReadDataSource(req providers.ReadDataSourceRequest) providers.ReadDataSourceResponse {
-	p.world.log("read", req.Config)
-	return providers.ReadDataSourceResponse{State: modelWith(req.Config, "out", req.Config.GetAttr("in"))}
-}
-
-func (p modelProvider) PlanResourceChange(req providers.PlanResourceChangeRequest) providers.PlanResourceChangeResponse {
-	if req.ProposedNewState.IsNull() {
-		p.world.log("plan", req.PriorState)
-		return providers.PlanResourceChangeResponse{PlannedState: req.ProposedNewState}
-	}
-	p.world.log("plan", req.ProposedNewState)
-	planned := modelWith(req.ProposedNewState, "token", cty.NullVal(cty.String))
-	if req.PriorState.IsNull() {
-		planned = modelWith(planned, "id", cty.UnknownVal(cty.String))
-	}
-	return providers.PlanResourceChangeResponse{PlannedState: planned, RequiresReplace: []cty.Path{cty.GetAttrPath("gen"), cty.GetAttrPath("pins")}}
-}
-
-func modelStrings(list cty.Value) (all []string) {
-	for _, val := range list.AsValueSlice() {
-		all = append(all, val.AsString())
-	}
-	return all
-}
-
-func (p modelProvider) ApplyResourceChange(req providers.ApplyResourceChangeRequest) (resp providers.ApplyResourceChangeResponse) {
-	w, verb, object := p.world, "update", req.PlannedState
-	if req.PlannedState.IsNull() {
-		verb, object = "destroy", req.PriorState
-	} else if req.PriorState.IsNull() {
-		verb = "create"
-	}
-	call := w.log(verb, object)
-	if w.before != nil {
-		w.before(call)
-	}
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if w.fail[call] {
-		resp.NewState, resp.Diagnostics = req.PriorState, resp.Diagnostics.Append(fmt.Errorf("refused to %s", call))
-		return resp
-	}
-	w.done = append(w.done, call)
-
-	o := modelObject{
-		name: object.GetAttr("name").AsString(), rev: object.GetAttr("rev").AsString(), gen: object.GetAttr("gen").AsString(),
-		refs: modelStrings(object.GetAttr("refs")), pins: modelStrings(object.GetAttr("pins")),
-	}
-	if verb == "create" {
-		w.serials[o.name]++
-		object = modelWith(object, "id", cty.StringVal(fmt.Sprintf("%s#%d", o.name, w.serials[o.name])))
-	}
-	id := object.GetAttr("id").AsString()
-	if verb == "destroy" {
-		delete(w.objects, id)
-		for user, other := range w.objects {
-			if slices.Contains(other.names(), id) {
-				w.violations = append(w.violations, fmt.Sprintf("%s was destroyed under %s", id, user))
-			}
-		}
-		return providers.ApplyResourceChangeResponse{NewState: req.PlannedState}
-	}
-	for _, named := range o.names() {
-		if _, live := w.objects[named]; !live {
-			w.violations = append(w.violations, fmt.Sprintf("%s names %s, which is dead", id, named))
-		}
-	}
-	w.objects[id] = o
-	return providers.ApplyResourceChangeResponse{NewState: object}
 }
