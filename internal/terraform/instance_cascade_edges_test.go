@@ -47,6 +47,9 @@ func TestInstanceTriggerOnChangingKeys(t *testing.T) {
 	} {
 		add(value, "locals { v = "+value+" }\n"+triggered("local.v"), firesWhen)
 	}
+	s["a value of unknown type gains no key"] = []runStep{
+		{config: `resource "t" "a" { pin = local.rev }` + "\n" + triggered(`t.a.doc["q"]`)}, {set: "rev = 2", planned: "-+a"},
+	}
 	add("a module's output", `module "c" { source = "./c"; v = { for k, v in t.a.in : k => v } }`+"\n"+triggered("module.c.v")+`
 		-- c/main.tf --
 		variable "v" { type = map(string) }
@@ -111,10 +114,10 @@ func TestInstanceCascadesOnImport(t *testing.T) {
 	triggered := disk + importing(`lifecycle { replace_triggered_by = [t.disk] }`)
 	stories{
 		"it stores a digest": {
-			{config: importing(`lifecycle { replace_on_change = local.k }`), did: nothing}, {planned: nothing}, {set: `k = "y"`, planned: "-+b"},
+			{config: importing(`lifecycle { replace_on_change = local.k }`), did: nothing}, {planOnly: true, planned: nothing}, {set: `k = "y"`, planned: "-+b"},
 		},
 		"of a value that the apply finds": {
-			{config: disk + importing(`lifecycle { replace_on_change = t.disk.id }`), did: "+disk"}, {planned: nothing}, {set: "rev = 2", planned: "-+disk -+b"},
+			{config: disk + importing(`lifecycle { replace_on_change = t.disk.id }`), did: "+disk"}, {planOnly: true, planned: nothing}, {set: "rev = 2", planned: "-+disk -+b"},
 		},
 		"it is triggered": {{config: disk}, {config: triggered, set: "rev = 2", planned: "-+disk -+b"}, {planned: nothing}},
 		"it is a dependent": {

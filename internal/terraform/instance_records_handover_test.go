@@ -1,6 +1,7 @@
 package terraform
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -139,6 +140,12 @@ func TestInstanceHalfDoneReplacement(t *testing.T) {
 			resource "t" "b" { pin = t.link.id; lifecycle { create_before_destroy = true } }`},
 		{set: "rev = 2", fail: "-b", anySkips: true, records: map[string]string{"b": "link", "b(deposed)": "link"}},
 	}
+	s["an update keeps its new record"] = []runStep{
+		{config: keyedA + `
+			resource "t" "link" { pin = local.rev; in = t.a["x"].id }
+			resource "t" "b" { in = local.rev == 1 ? t.link.id : t.a["y"].id }`},
+		{set: "rev = 2", planned: "-+link ~b", records: recordOfB("a[y]")},
+	}
 	s["an update that turns out empty gives back too"] = []runStep{
 		{config: keyedA + `
 			resource "t" "link" { pin = local.rev; in = t.a["x"].id }
@@ -159,6 +166,9 @@ func TestInstanceImportedAgain(t *testing.T) {
 	again := importAgain(`t.disk["x"]`, `t.disk["y"]`)
 	takesServer := runStep{destroy: true, target: `t.disk["y"]`, planOnly: true, planned: "-disk[y] -server"}
 	const importBlock = `import { to = t.volume; id = "disk" }` + "\n"
+	const forgetBlock = `removed { from = t.disk; lifecycle { destroy = false } }`
+	// The fake cloud gives an imported object an id of its own, so the old one must go.
+	forgetDisk := func(e *estate) { stateRm(`t.disk["x"]`)(e); vanish("disk#1")(e) }
 	stories{
 		"under another key": {
 			{config: keyed}, {set: pending, edit: again, refreshOnly: true}, takesServer,
@@ -183,14 +193,34 @@ func TestInstanceImportedAgain(t *testing.T) {
 			{edit: stateRm(`t.disk["x"]`), refreshOnly: true},
 			takesServer,
 		},
+		"after the old key has got another object": {
+			{config: keyed},
+			{edit: forgetDisk, set: "rev = 2", target: "t.disk", did: "+disk"},
+			{config: keyed + `resource "t" "volume" { name = "disk" }` + "\n" + importBlock, set: "rev = 2", target: "t.volume"},
+			{destroy: true, target: "t.volume", planned: "-volume -server"},
+		},
+		"under another id, before the plan that forgets it": {
+			{config: keyed},
+			{config: renamed + forgetBlock, set: pending, target: "t.volume t.disk", planned: "forget:disk[x]", edit: func(e *estate) {
+				importTwice(`t.disk["x"]`, "t.volume")(e)
+				volume := e.object("volume")
+				volume.AttrsJSON, e.cloud.live["disk#0"] = bytes.ReplaceAll(volume.AttrsJSON, []byte("disk#1"), []byte("disk#0")), true
+			}},
+			{destroy: true, target: "t.volume", planned: "-volume -server"},
+		},
+		"after a destroy that refreshed it for a provider": {
+			{config: keyed + `provider "t" { alias = "p"; host = t.disk[local.k].name }` + "\n" + `resource "t" "c" { provider = t.p }`},
+			{set: pending, edit: again, destroy: true, target: "t.c", did: "@disk -c"},
+			takesServer,
+		},
 		"by an import block": {
 			{config: keyed},
-			{config: renamed + importBlock, set: pending, edit: func(e *estate) { stateRm(`t.disk["x"]`)(e); vanish("disk#1")(e) }, target: "t.volume"},
+			{config: renamed + importBlock, set: pending, edit: forgetDisk, target: "t.volume"},
 			{destroy: true, target: "t.volume", planned: "-volume -server"},
 		},
 		"in the plan that forgets it": {
 			{config: keyed},
-			{config: renamed + importBlock + `removed { from = t.disk; lifecycle { destroy = false } }`, set: pending, target: "t.volume t.disk", planned: "forget:disk[x]"},
+			{config: renamed + importBlock + forgetBlock, set: pending, target: "t.volume t.disk", planned: "forget:disk[x]"},
 			{destroy: true, target: "t.volume", planned: "-volume -server"},
 		},
 		"an unchanged object forgets the old address": {
@@ -226,6 +256,31 @@ func TestInstanceRecordsOfAbsentInstances(t *testing.T) {
 			{config: disk + `resource "t" "b" { in = t.disk[*].name }`, set: "n = 2"},
 			{edit: vanish("disk[1]#1"), refreshOnly: true},
 			{planned: "+disk[1] -+b"},
+		},
+		"what a provisioner read through a link that is forgotten": {
+			{config: keyedA + `
+				resource "t" "link" { for_each = toset([local.k]); in = each.key == "x" ? jsonencode(t.a) : "" }
+				resource "t" "b" { provisioner "shell" { command = t.link[local.k].in } }`},
+			{set: `k = "y"`, edit: func(e *estate) { stateRm(`t.link["x"]`)(e); vanish("link[x]#1")(e) }, target: "t.link"},
+			{records: recordOfB("a link[x] link[y]")},
+		},
+		"an unchanged object that is left out takes over from a deleted link": {
+			{config: keyedA + `
+				resource "t" "link" { in = t.a["x"].id }
+				resource "t" "b" { for_each = local.keys; in = t.link.name }`},
+			{config: keyedA + `resource "t" "b" { for_each = local.keys; in = "link" }` + "\n" + `resource "t" "c" { in = t.b["y"].id }`,
+				target: "t.link t.c", did: "-link +c", records: map[string]string{"b[x]": "a[x] link", "b[y]": ""}},
+		},
+		"so does a removed object that is destroyed last": {
+			{config: keyedA + `
+				resource "t" "link" { in = t.a[local.k].id }
+				resource "t" "b" { count = 2 - local.rev; in = t.link.in; lifecycle { create_before_destroy = true } }`},
+			{set: `k = "y"; rev = 2`, fail: "-b[0]", did: "~link", records: map[string]string{"b[0]": "a[x] link"}},
+		},
+		"without a refresh, a whole resource stays": {
+			{config: keyedA + `resource "t" "b" { depends_on = [t.a] }`},
+			{config: keyedA + `resource "t" "b" { depends_on = [t.a["x"]] }`, noRefresh: true, records: recordOfB("a a[x]")},
+			{records: recordOfB("a[x]")},
 		},
 		"what a provisioner read through a link that lets go": {
 			{config: keyedA + `
