@@ -72,6 +72,7 @@ const (
 	ByUnknownKey Widening = "unknown-key" // a key, condition or filter is not known at plan time
 	BySecretKey  Widening = "secret-key"  // one is sensitive or ephemeral
 	ByUnknown    Widening = "unknown"     // a collection is unknown as a whole at plan time
+	ByPending    Widening = "pending"     // see the role ThisRun
 	ByLength     Widening = "length"      // the length is read, and no instance
 	ByDependsOn  Widening = "depends_on"  // the user asked for a barrier
 	ByExpression Widening = "expression"  // an operator or template, or syntax that is not understood

@@ -248,7 +248,9 @@ func (e *moduleEnv) call(addr addrs.ModuleCall) *provenance.Value {
 			outputs.Members = append(outputs.Members, provenance.Member{Name: name, Value: child.output(name)})
 		}
 		name, _ := key.(addrs.StringKey)
-		c.Members = append(c.Members, provenance.Member{Name: string(name), Key: child.inherited, Value: outputs.Value().With(whole.As(instancedeps.After))})
+		// So does whoever reads its key, and none of the call's outputs.
+		presence := provenance.Union(child.inherited, whole.As(instancedeps.Shape))
+		c.Members = append(c.Members, provenance.Member{Name: string(name), Key: presence, Value: outputs.Value().With(whole.As(instancedeps.After))})
 	}
 	v := c.Value()
 	if keyType == addrs.NoKeyType {
@@ -269,7 +271,14 @@ func (e *moduleEnv) callOutput(addr addrs.ModuleCallInstanceOutput) *provenance.
 	case e.run.keysUnknown(instancedeps.CallAddr(call)):
 		return provenance.Leaf(cty.DynamicVal, provenance.Of(instancedeps.CallAddr(call), nil))
 	case e.expanded().HasModuleInstance(call.Instance(addr.Call.Key)):
-		return e.run.module(call.Instance(addr.Call.Key)).output(addr.Name)
+		child := e.run.module(call.Instance(addr.Call.Key))
+		if addr.Call.Key == addrs.NoKey {
+			return child.output(addr.Name)
+		}
+		// The output waits for nothing more on this account. It only shows that an
+		// element of the call is picked, which answers questions about the call's keys.
+		picked := provenance.Of(instancedeps.OutputAddr(child.addr.OutputValue(addr.Name)), &provenance.Family{Block: config.Path.String()})
+		return child.output(addr.Name).With(picked.As(instancedeps.After))
 	}
 	// There is no such instance, unless HCL converts the key or takes the name for one.
 	var sets []*provenance.Set

@@ -151,13 +151,21 @@ func (v argumentValidator) trigger(entry hcl.Expression) tfdiags.Diagnostics {
 
 func (v argumentValidator) replaceOnChange(expr hcl.Expression) tfdiags.Diagnostics {
 	value, diags := v.evaluate(expr)
-	if diags.HasErrors() || !marks.Contains(value, marks.Ephemeral) {
+	if diags.HasErrors() {
 		return diags
+	}
+	return diags.Append(refuseEphemeralDigest(value, expr))
+}
+
+// refuseEphemeralDigest checks the value of a replace_on_change argument.
+func refuseEphemeralDigest(value cty.Value, expr hcl.Expression) (diags tfdiags.Diagnostics) {
+	if !marks.Contains(value, marks.Ephemeral) {
+		return nil
 	}
 	return diags.Append(&hcl.Diagnostic{
 		Severity: hcl.DiagError,
 		Summary:  "Invalid use of ephemeral value",
-		Detail:   "Ephemeral values are not valid for replace_on_change, because a digest of the value must be persisted to state.",
+		Detail:   "The value of replace_on_change cannot be ephemeral, because a digest of it is stored in the state, from which a guessable secret could be recovered.",
 		Subject:  expr.Range().Ptr(),
 	})
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/hashicorp/terraform/internal/addrs"
 	"github.com/hashicorp/terraform/internal/configs"
 	"github.com/hashicorp/terraform/internal/instancedeps"
-	"github.com/hashicorp/terraform/internal/lang/marks"
 	"github.com/hashicorp/terraform/internal/lang/provenance"
 	"github.com/hashicorp/terraform/internal/plans"
 	"github.com/hashicorp/terraform/internal/states"
@@ -197,13 +196,8 @@ func watchedValue(ctx EvalContext, n *NodeAbstractResourceInstance) (cty.Value, 
 	expr := n.Config.Managed.ReplaceOnChange
 	data, _ := repetitionData(ctx, n.Config.ForEach, n.Addr.Resource.Key)
 	val, diags := ctx.EvaluationScope(nil, nil, data).EvalExpr(expr, cty.DynamicPseudoType)
-	if !diags.HasErrors() && marks.Contains(val, marks.Ephemeral) {
-		diags = diags.Append(&hcl.Diagnostic{
-			Severity: hcl.DiagError,
-			Summary:  "Invalid use of ephemeral value",
-			Detail:   "The value of replace_on_change cannot be ephemeral, because a digest of it is stored in the state, from which a guessable secret could be recovered.",
-			Subject:  expr.Range().Ptr(),
-		})
+	if !diags.HasErrors() {
+		diags = diags.Append(refuseEphemeralDigest(val, expr))
 	}
 	if diags.HasErrors() {
 		return cty.DynamicVal, diags

@@ -77,6 +77,8 @@ var widenings = map[instancedeps.Widening]widening{
 		"to narrow it, choose by a value that is neither sensitive nor ephemeral."},
 	instancedeps.ByUnknown: {"unknown value", "a value is not known until apply",
 		"to narrow it, pick the element first, or build the collection with keys that are known when planning."},
+	instancedeps.ByPending: {"this run", "a pending change can still decide a type, a mark, a try or a filter",
+		"this lasts only until the change is applied. To narrow it, pick the element first, or convert it to its type."},
 	instancedeps.ByLength: {"", "counts the instances and reads none",
 		"to narrow it, read the instance that is needed, or count what its count or for_each is made from."},
 	instancedeps.ByDependsOn: {"", "",

@@ -120,7 +120,8 @@ func (a *Analyzer) eval(expr hcl.Expression, b *Bindings) *Value {
 	known, ok := a.memo[key]
 	if !ok {
 		if key.watched {
-			known.risk = a.collectRisk(func() { known.value = a.interpret(syn.native, b) })
+			// Every instance of the block is given this risk, so it must be short.
+			known.risk = a.shared.abbreviate(a.collectRisk(func() { known.value = a.interpret(syn.native, b) }))
 		} else {
 			known.value = a.interpret(syn.native, b)
 		}

@@ -5,9 +5,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/hashicorp/terraform/internal/addrs"
+	"github.com/hashicorp/terraform/internal/configs/configschema"
 	"github.com/hashicorp/terraform/internal/instancedeps"
 )
 
@@ -23,26 +26,22 @@ var testLocals = map[string]string{
 	"disks":   `{ for k, v in t.m : k => { id = v.id, size = 10 } }`,
 	"fragile": `[t.a[0].id, tonumber(t.b[0].id)]`,
 
+	"number":   `number <- try(t.a[0].id, null)`,
 	"strings":  `map(string) <- { x = t.a[0].doc, y = t.a[1].doc }`,
 	"anything": `map(any) <- { x = 1, y = t.a[1].doc }`,
 	"asGiven":  `object({ x = any, y = any }) <- { x = 1, y = t.a[1].doc }`,
 	"partly":   `map(object({ n = number, v = any })) <- { x = { n = 1, v = 1 }, y = { n = t.a[1].doc, v = 1, more = t.b[0].doc } }`,
 	"records":  `set(object({ name = string, id = string })) <- [{ name = "www", id = t.a[0].id }, { name = "api", id = t.a[1].id }]`,
-	"rules": `set(object({ a = optional(number, 1), name = string })) <-
-		toset([{ a = 5, name = t.a[0].name }, { a = null, name = t.a[1].name }])`,
-	"nested": `map(set(object({ a = optional(number, 9), name = string }))) <- { x = [{ name = t.a[0].name }, { a = 5, name = t.a[1].name }] }`,
+	"rules":    `set(object({ a = optional(number, 1), name = string })) <- toset([{ a = 5, name = t.a[0].name }, { a = null, name = t.a[1].name }])`,
+	"nested":   `map(set(object({ a = optional(number, 9), name = string }))) <- { x = [{ name = t.a[0].name }, { a = 5, name = t.a[1].name }] }`,
 }
 
 // table has expressions and what they depend on, as [world.describe] puts it.
 type table [][2]string
 
 func (cases table) run(t *testing.T, changing ...string) {
-	named := map[string]string{}
-	for name, src := range testLocals {
-		named[name] = strings.Replace(src, "<-\n", "<- ", 1)
-	}
 	for _, c := range cases {
-		w := newWorld(plannedObjects(), named, changing...)
+		w := newWorld(plannedObjects(), testLocals, changing...)
 		if w.evaluate(parse(c[0])) == cty.NilVal {
 			t.Errorf("%s is not valid", c[0])
 		} else if got := w.describe(w.analyzer.Expr(parse(c[0]), nil).All()); got != c[1] {
@@ -85,6 +84,7 @@ func TestDoubt(t *testing.T) {
 		{`lookup({ x = t.a[0].id }, local.later ? "x" : "y", "")`, "a[0]? solo[0]<"},
 		{`[for id in [t.a[0].id] : id if local.later]`, "a[0]? solo[0]<"},
 		{`matchkeys([t.a[0].id], ["x"], ["x"])`, "a[0]?"},
+		{`flatten([sensitive(t.b[0].doc), t.a[*].id])[1]`, "a? b[0]?"},
 		{`t.a[var.hidden].id`, "a?"},
 		{`t.a[var.fleeting].id`, "a?"},
 		{`t.a[try(var.fleeting, 0)].id`, "a?"},
@@ -125,17 +125,20 @@ func TestSiblingsThatDecideAType(t *testing.T) {
 		{`tolist([1, t.b[0].doc])[0]`, "b[0]!"},
 		{`tomap(t.m)["y"].id`, "m! m[y]"},
 		{`concat(tolist([1]), tolist([t.b[0].doc]))[0]`, "b[0]!"},
+		{`concat(tolist([1]), tolist([true ? 2 : t.b[0].doc]))[0]`, "b[0]!"},
 		{`coalesce(1, t.b[0].doc)`, "b[0]!"},
 		{`chunklist([1, t.b[0].doc], 1)[0]`, "b[0]!"},
 		{`setproduct([1, t.b[0].doc], ["x"])[0]`, "b[0]!"},
 		{`lookup(tomap({ x = t.b[0].doc }), "y", 1)`, "b[0]!"},
 		{`local.anything["x"]`, "a[1]!"},
+		{`true ? local.number : t.b[0].doc`, "a[0] b[0]!"},
 
 		// A branch that fails gives no type.
 		{`true ? 1 : upper(t.b[0].id)`, "b[0]!"},
 		{`true ? t.a[0].doc : upper(t.b[0].id)`, "a[0] b[0]!"},
 		{`true ? 1 : element(local.nodes[*].port, 0)`, "a!"},
 		{`local.later ? 1 : element(local.nodes[*].port, 0)`, "a! a[0]? solo[0]<"},
+		{`t.a[(true ? 1 : "${t.none[0].id}!") == "1" ? 0 : 2].id`, "a[0]"},
 
 		// Nothing converts a string, and a known type is final.
 		{`true ? t.a[0].id : t.b[0].doc`, "a[0]"},
@@ -186,6 +189,7 @@ func TestSiblingsThatDecideATry(t *testing.T) {
 		{`try([for v in local.nodes : v["port"]][0], 80)`, "a! a[0]"},
 		{`can(element(local.nodes[*].port, 0))`, "a! a[0]"},
 		{`try([1, tonumber(t.b[0].id)][0], t.a[0].id)`, "a[0]? b[0]!"},
+		{`try([1, local.ids[t.b[0].id]][0], 2)`, "b[0]!"},
 		{`try([1, t.b[0].doc + 1][0], 2)`, "b[0]!"},
 		{`try([1, length(t.b[0].list)][0], 2)`, "b[0]!"},
 		{`try([1, [for v in t.b[0].list : v]][0], 2)`, "b[0]!"},
@@ -246,6 +250,7 @@ func TestQuestionsAboutShape(t *testing.T) {
 		{`length(t.a)`, "a<"},
 		{`contains(keys(t.m), "x")`, "m<"},
 		{`local.ids != {}`, "m<"},
+		{`[for v in t.a : "${v.id}${length(t.b)}"]`, "a b<"},
 		{`[length(t.b), t.a[1].id]`, "a[1] b<"},
 		{`[length(local.joined), t.solo[0].id]`, "a< b< solo[0]"},
 		{`[length([for v in t.a : "${v.id}${t.solo[0].id}"]), t.solo[0].id]`, "a< solo[0]"},
@@ -361,6 +366,56 @@ func TestEach(t *testing.T) {
 		read := w.analyzer.Expr(parse(c.reads), new(Bindings).Bind("each", all[c.key]))
 		if got := w.describe(Union(all[c.key].Existence(), read.All())); got != c.want {
 			t.Errorf("%s, reading %s\n got: %s\nwant: %s", c.forEach, c.reads, got, c.want)
+		}
+	}
+}
+
+func TestSchemaMayMarkAnUnknownObject(t *testing.T) {
+	login := cty.UnknownVal(cty.List(cty.Object(map[string]cty.Type{"password": cty.String})))
+	object := cty.ObjectVal(map[string]cty.Value{"id": cty.UnknownVal(cty.String), "logins": login})
+	db := Instance(instancedeps.Addr{Kind: instancedeps.Instance, Name: "db"}, &Family{Size: 1}).As(object).NotingMarks(true)
+	for src, want := range map[string]string{`true ? "x" : db.logins[0].password`: "db!", `true ? "x" : db.id`: ""} {
+		w := newWorld(nil, nil)
+		if got := w.describe(w.analyzer.Expr(parse(src), new(Bindings).Bind("db", db)).All()); got != want {
+			t.Errorf("%s\n got: %s\nwant: %s", src, got, want)
+		}
+	}
+}
+
+func TestArgumentsAnswerTheQuestionOfACall(t *testing.T) {
+	for argument, want := range map[string]string{`t.a[1].id`: "", `t.a[*].id`: "a<", `t.b[1].id`: "a<", `length(t.a)`: "a<"} {
+		w := newWorld(plannedObjects(), nil)
+		count, picks := w.analyzer.Expr(parse(`length(t.a)`), nil).All(), w.analyzer.Expr(parse(argument), nil).All()
+		if got := w.describe(w.shared.Answered(count, picks)); got != want {
+			t.Errorf("%s\n got: %s\nwant: %s", argument, got, want)
+		}
+	}
+}
+
+func TestBodies(t *testing.T) {
+	attributes := map[string]*configschema.Attribute{"to": {Type: cty.String, Optional: true}}
+	schema := &configschema.Block{Attributes: attributes, BlockTypes: map[string]*configschema.NestedBlock{
+		"rule": {Nesting: configschema.NestingList, Block: configschema.Block{Attributes: attributes}},
+	}}
+	dynamic := func(forEach, content string) string {
+		return "dynamic \"rule\" {\nfor_each = " + forEach + "\n" + content + "\n}"
+	}
+	for src, want := range map[string]string{
+		"to = t.a[0].id\nrule { to = t.b[1].id }":                         "a[0] b[1]",
+		dynamic(`[0, 2]`, `content { to = t.a[rule.value].id }`):          "a[0] a[2]",
+		dynamic(`[]`, `content { to = t.a[0].id }`):                       "",
+		dynamic(`slice(t.a, 1, 2)`, `content { to = "x" }`):               "a[1]<",
+		dynamic(`t.b[0].list`, `content { to = t.a[rule.key].id }`):       "a? b[0]<",
+		dynamic(`local.records`, `content { to = rule.value.name }`):      "",
+		dynamic(`[0]`, "content {}\ncontent { to = t.a[rule.value].id }"): "a?",
+	} {
+		file, diags := hclsyntax.ParseConfig([]byte(src), "test.tf", hcl.InitialPos)
+		if diags.HasErrors() {
+			t.Fatal(diags)
+		}
+		w := newWorld(plannedObjects(), testLocals)
+		if got := w.describe(w.analyzer.Body(NewBody(file.Body, schema), nil)); got != want {
+			t.Errorf("%s\n got: %s\nwant: %s", src, got, want)
 		}
 	}
 }

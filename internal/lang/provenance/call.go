@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
@@ -18,6 +19,7 @@ type call struct {
 	a      *Analyzer
 	args   []*Value
 	result cty.Value
+	rng    hcl.Range
 	// why is what a model that gives up blames.
 	why instancedeps.Widening
 }
@@ -27,9 +29,9 @@ func (a *Analyzer) call(e *hclsyntax.FunctionCallExpr, b *Bindings) *Value {
 	cause := func(why instancedeps.Widening) instancedeps.Hop { return Widened(why, name, e.Range()) }
 	switch {
 	case name == "try" && !e.ExpandFinal:
-		return a.try(e.Args, b, cause(instancedeps.ByUnknown))
+		return a.try(e.Args, b, e.Range())
 	case name == "can" && !e.ExpandFinal && len(e.Args) == 1:
-		return a.can(e.Args[0], b, cause(instancedeps.ByFunction))
+		return a.can(e.Args[0], b, e.Range())
 	}
 
 	written := a.evalAll(e.Args, b)
@@ -51,7 +53,7 @@ func (a *Analyzer) call(e *hclsyntax.FunctionCallExpr, b *Bindings) *Value {
 		return whole(instancedeps.ByFunction)
 	}
 
-	c := &call{a: a, args: written, result: result.Real(), why: instancedeps.ByUnknown}
+	c := &call{a: a, args: written, result: result.Real(), rng: e.Range(), why: instancedeps.ByUnknown}
 	var spread *Set
 	if e.ExpandFinal {
 		last := written[len(written)-1]
@@ -75,8 +77,8 @@ func (a *Analyzer) call(e *hclsyntax.FunctionCallExpr, b *Bindings) *Value {
 		}
 		return all.on(mixed(all.All().As(instancedeps.Doubt)))
 	}
-	deciders := Union(c.typeDeciders(m), c.markDeciders(name)).Via(cause(instancedeps.ByUnknown))
-	return &Value{tree: v.tree.with(Union(spread, a.shared.deciding(deciders), marksOf(c.result))), real: c.result}
+	deciders := Union(c.typeDeciders(m), c.markDeciders(name))
+	return &Value{tree: v.tree.with(Union(spread, a.shared.deciding(deciders, e.Range()), marksOf(c.result))), real: c.result}
 }
 
 // riskOfCall notes that a function which reads all of its arguments may refuse

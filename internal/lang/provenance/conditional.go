@@ -45,7 +45,7 @@ func (a *Analyzer) conditional(e *hclsyntax.ConditionalExpr, b *Bindings) *Value
 		either := &Value{tree: mixed(set), compute: compute}
 		if risk.has(anyRole) && (!yes.isText() || !no.isText()) {
 			// A branch that fails gives no type to the one that is taken.
-			either = either.With(a.shared.deciding(risk.Via(cause)))
+			either = either.With(a.shared.deciding(risk, e.Range()))
 		}
 		return either
 	}
@@ -63,7 +63,7 @@ func (a *Analyzer) conditional(e *hclsyntax.ConditionalExpr, b *Bindings) *Value
 	if other.failsInPart() {
 		other.Value = other.As(a.partly(other.expr, b))
 	}
-	deciders := a.shared.deciding(otherBranchDeciders(taken, other, result).Via(Widened(instancedeps.ByUnknown, "", e.Range())))
+	deciders := a.shared.deciding(otherBranchDeciders(taken, other, result), e.Range())
 	return a.becoming(taken.Value, result).With(Union(chooser, deciders, marksOf(result)))
 }
 

@@ -91,9 +91,9 @@ func (a *Analyzer) binary(e *hclsyntax.BinaryOpExpr, b *Bindings) *Value {
 			}
 			set := v.Outline()
 			if !isNull {
-				set = v.shape("comparison", e.Range())
+				set = v.shape("", e.Range())
 			}
-			return Leaf(result, Union(set, other.All(), a.shared.deciding(v.tree.unseenMarks(v.Real(), result)), v.All().traitsOnly()))
+			return Leaf(result, Union(set, other.All(), a.shared.deciding(v.tree.unseenMarks(v.Real(), result), e.Range()), v.All().traitsOnly()))
 		}
 	}
 	return verdict(Widened(instancedeps.ByExpression, "", e.Range()), operands, compute)

@@ -81,7 +81,7 @@ func (a *Analyzer) Converted(v *Value, real cty.Value, to Constraint) *Value {
 	if hasType(to.Type, func(ty cty.Type) bool { return ty.IsCollectionType() && ty.HasDynamicTypes() }) {
 		var u unification
 		u.add(v, real.Type(), to, true)
-		converted = converted.With(a.shared.deciding(u.deciders()))
+		converted = converted.With(a.shared.deciding(u.deciders(), noRange))
 	}
 	return converted
 }
@@ -117,8 +117,8 @@ func (a *Analyzer) align(old *tree, from, to cty.Value, constraint Constraint) *
 			// The order of a set comes from its values, so a change to one can move the
 			// others. And the set takes the marks of them all.
 			if next.list, ok = a.alignValues(listed.elements, bare, constraint); ok {
-				next.unordered, next.extra = false, Union(next.extra, a.shared.deciding(core.all().changing(a.env.Changes)))
-				return next.with(a.shared.deciding(old.unseenMarks(from, to)))
+				next.unordered, next.extra = false, Union(next.extra, a.shared.deciding(core.all().changing(a.env.Changes), noRange))
+				return next.with(a.shared.deciding(old.unseenMarks(from, to), noRange))
 			}
 		case isSequence(ty) && bare.LengthInt() == len(listed.elements):
 			next.unordered = listed.unordered

@@ -123,14 +123,5 @@ func (e element) each() *Value {
 }
 
 // Existence returns, for a value of "each", what an instance depends on whichever
-// parts of each.value it reads: its key. Where the value is a module instance,
-// which no key stands for, the instance waits for all of that unless it reads
-// one of the outputs.
-func (v *Value) Existence() *Set {
-	parts := v.tree.core().attrs
-	set := parts["key"].tree.all().As(instancedeps.Order)
-	if value := parts["value"].tree.core(); value.collection {
-		set = Union(set, value.extra.only(just(instancedeps.Order)).As(instancedeps.Shape))
-	}
-	return set
-}
+// parts of each.value it reads: its key.
+func (v *Value) Existence() *Set { return v.tree.core().attrs["key"].tree.all().As(instancedeps.Order) }

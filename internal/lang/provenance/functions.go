@@ -120,7 +120,7 @@ func (c *call) first(empty func(cty.Value) bool) *Value {
 			return c.picked(arg.With(passed))
 		}
 		// The argument that is tried first is sure, unless another source stands behind it.
-		either := opaque(Widened(instancedeps.ByUnknown, "coalesce", noRange), c.args[i:], nil).All()
+		either := opaque(Widened(instancedeps.ByUnknown, "coalesce", c.rng), c.args[i:], nil).All()
 		if slices.ContainsFunc(c.args[i+1:], func(later *Value) bool { return later.All().has(supplying) }) {
 			either = either.As(instancedeps.Doubt)
 		}

@@ -11,7 +11,7 @@ import (
 // rearranges makes a model of a function that lists the result's members.
 func rearranges(named bool, members func(*call, *gathering) bool) func(*call) *Value {
 	return func(c *call) *Value {
-		result := c.a.gather(named)
+		result := c.a.gather(named, c.rng)
 		if !c.result.IsKnown() || !members(c, result) {
 			return nil
 		}
@@ -245,7 +245,7 @@ func (c *call) siftFrom(args []*Value) *Value {
 	if c.result.IsMarked() || slices.ContainsFunc(c.args, func(arg *Value) bool { return !arg.Real().IsWhollyKnown() }) {
 		return nil
 	}
-	result := c.a.gather(false)
+	result := c.a.gather(false, c.rng)
 	var candidates []element
 	for _, arg := range args {
 		elements, ok := result.take(arg)

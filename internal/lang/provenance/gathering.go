@@ -1,9 +1,14 @@
 package provenance
 
+import (
+	"github.com/hashicorp/hcl/v2"
+)
+
 // gathering builds a collection out of the elements of others.
 type gathering struct {
 	Collection
-	a *Analyzer
+	a   *Analyzer
+	rng hcl.Range
 	// tests has what was read to drop, name or place each element. passed has what
 	// was read to keep one, which that element carries.
 	tests, passed []*Set
@@ -11,8 +16,8 @@ type gathering struct {
 	dropped []*Set
 }
 
-func (a *Analyzer) gather(named bool) *gathering {
-	return &gathering{Collection: Collection{Named: named, Trails: &a.shared.Trails}, a: a}
+func (a *Analyzer) gather(named bool, rng hcl.Range) *gathering {
+	return &gathering{Collection: Collection{Named: named, Trails: &a.shared.Trails}, a: a, rng: rng}
 }
 
 // from keeps of a source what its elements do not carry. A leaf's elements speak
@@ -56,7 +61,7 @@ func (g *gathering) pending(tests []*Set) *Set {
 	for i, test := range tests {
 		sets[i] = test.changing(g.a.env.Changes)
 	}
-	return g.Trails.deciding(Union(sets...))
+	return g.Trails.deciding(Union(sets...), g.rng)
 }
 
 // group gathers the members of each name into a tuple. A pending change can move

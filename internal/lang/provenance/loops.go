@@ -10,7 +10,7 @@ import (
 )
 
 func (a *Analyzer) splat(e *hclsyntax.SplatExpr, b *Bindings) *Value {
-	source, g := a.eval(e.Source, b), a.gather(false)
+	source, g := a.eval(e.Source, b), a.gather(false, e.Range())
 	a.riskIfUnknown(source)
 	var elements []element
 	var ok bool
@@ -83,7 +83,7 @@ func isBlank(v *Value) bool {
 // loop returns the tree of a for expression. An element's provenance is its key,
 // its value and its own filter test.
 func (a *Analyzer) loop(e *hclsyntax.ForExpr, b *Bindings, prints bool) *tree {
-	source, g := a.eval(e.CollExpr, b), a.gather(e.KeyExpr != nil)
+	source, g := a.eval(e.CollExpr, b), a.gather(e.KeyExpr != nil, e.Range())
 	a.riskIfUnknown(source)
 	listed, ok := source.list()
 	g.from(source, listed.elements)

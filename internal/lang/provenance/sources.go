@@ -3,6 +3,8 @@ package provenance
 import (
 	"slices"
 
+	"github.com/hashicorp/hcl/v2"
+
 	"github.com/hashicorp/terraform/internal/instancedeps"
 )
 
@@ -147,8 +149,10 @@ func (t *Trails) Needs(s *Set) []instancedeps.Need {
 
 // deciding returns the members as ones that decide a value in this run without
 // supplying it. Keys and shapes are known already, so they decide nothing.
-func (t *Trails) deciding(s *Set) *Set {
-	return t.abbreviate(s.only(reading | thisRun)).As(instancedeps.ThisRun).without(unstable)
+// rng is where they do so.
+func (t *Trails) deciding(s *Set, rng hcl.Range) *Set {
+	deciders := t.abbreviate(s.only(reading | thisRun)).As(instancedeps.ThisRun)
+	return deciders.without(unstable).Via(Widened(instancedeps.ByPending, "", rng))
 }
 
 // abbreviate replaces all the instances of a resource by the resource, so that

@@ -71,14 +71,14 @@ func printable(val cty.Value) bool {
 }
 
 // try takes the first argument without an error.
-func (a *Analyzer) try(args []hclsyntax.Expression, b *Bindings, cause instancedeps.Hop) *Value {
+func (a *Analyzer) try(args []hclsyntax.Expression, b *Bindings, rng hcl.Range) *Value {
 	if len(args) == 0 {
 		return Leaf(cty.NilVal, nil)
 	}
 	arg, risk := a.watched(args[0], b)
 	real, unstable := arg.Real(), arg.All().IsUnstable()
 	if real == cty.NilVal && !unstable {
-		return a.try(args[1:], b, cause).With(arg.All().asKeys())
+		return a.try(args[1:], b, rng).With(arg.All().asKeys())
 	}
 	known := real != cty.NilVal && real.IsWhollyKnown()
 	if known && risk == nil && !unstable {
@@ -86,6 +86,7 @@ func (a *Analyzer) try(args []hclsyntax.Expression, b *Bindings, cause instanced
 	}
 
 	// try hides the whole of a value while any part of it is unknown.
+	cause := Widened(instancedeps.ByUnknown, "try", rng)
 	hidden := mixed(arg.tree.whole(cause))
 	if hidden.text = arg.isText(); !known {
 		real = cty.DynamicVal
@@ -93,7 +94,7 @@ func (a *Analyzer) try(args []hclsyntax.Expression, b *Bindings, cause instanced
 	if risk != nil || unstable {
 		// The argument may still fail, and then the later ones count too.
 		var rest *Value
-		restRisk := a.collectRisk(func() { rest = a.Later().try(args[1:], b, cause) })
+		restRisk := a.collectRisk(func() { rest = a.Later().try(args[1:], b, rng) })
 		if restRisk != nil || rest.Real() == cty.NilVal {
 			a.passRisk(Union(risk, restRisk))
 		}
@@ -101,16 +102,17 @@ func (a *Analyzer) try(args []hclsyntax.Expression, b *Bindings, cause instanced
 		if rest.All().has(supplying) {
 			either = either.As(instancedeps.Doubt)
 		}
-		hidden.set = Union(either, a.shared.deciding(risk.Via(cause)))
+		hidden.set = Union(either, a.shared.deciding(risk, rng))
 		hidden.text = hidden.text && (rest.isText() || rest.Real() == cty.NilVal)
 	}
 	return &Value{tree: hidden, real: real}
 }
 
 // can is unknown until all of its argument is known, so it reads all of it.
-func (a *Analyzer) can(expr hclsyntax.Expression, b *Bindings, cause instancedeps.Hop) *Value {
+func (a *Analyzer) can(expr hclsyntax.Expression, b *Bindings, rng hcl.Range) *Value {
 	arg, risk := a.watched(expr, b)
-	result := &Value{tree: mixed(Union(arg.tree.asked(cause), a.shared.deciding(risk.Via(cause)))), real: cty.UnknownVal(cty.Bool)}
+	read := arg.tree.asked(Widened(instancedeps.ByFunction, "can", rng))
+	result := &Value{tree: mixed(Union(read, a.shared.deciding(risk, rng))), real: cty.UnknownVal(cty.Bool)}
 	if real := arg.Real(); real == cty.NilVal || real.IsWhollyKnown() {
 		result.real = cty.BoolVal(real != cty.NilVal)
 	}

@@ -42,7 +42,7 @@ func (u *unification) add(v *Value, to cty.Type, constraint Constraint, kept boo
 		}
 	}
 	switch {
-	case untyped && !real.IsKnown() && v.tree.core().text && to == cty.DynamicPseudoType:
+	case untyped && !real.IsKnown() && v.isText() && to == cty.DynamicPseudoType:
 		u.text = append(u.text, v.All())
 	case untyped && !real.IsKnown():
 		u.open = append(u.open, v.All())

@@ -135,7 +135,8 @@ func (v *Value) settledAs(ty cty.Type) (cty.Value, bool) {
 
 // isText reports whether the value is a string, or will be one.
 func (v *Value) isText() bool {
-	return v.tree.core().text || (v.Real() != cty.NilVal && v.Real().Type() == cty.String)
+	real := v.Real()
+	return real != cty.NilVal && (real.Type() == cty.String || (real.Type() == cty.DynamicPseudoType && v.tree.core().text))
 }
 
 // doubt says why a value is not settled.
