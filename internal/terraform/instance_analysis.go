@@ -249,7 +249,7 @@ func (e *moduleEnv) call(addr addrs.ModuleCall) *provenance.Value {
 		}
 		name, _ := key.(addrs.StringKey)
 		// So does whoever reads its key, and none of the call's outputs.
-		presence := provenance.Union(child.inherited, whole.As(instancedeps.Shape))
+		presence := provenance.Union(child.inherited.WithoutQuestions(), whole.As(instancedeps.Shape))
 		c.Members = append(c.Members, provenance.Member{Name: string(name), Key: presence, Value: outputs.Value().With(whole.As(instancedeps.After))})
 	}
 	v := c.Value()

@@ -25,6 +25,13 @@ func TestInstanceDependenciesThroughCalls(t *testing.T) {
 		output "idle" { value = t.idle.id }
 		resource "t" "other" {}
 		`
+	const relay = `module "relay" { source = "./relay"; in = local.list }` + "\n"
+	const busy = `
+		resource "t" "busy" { in = var.v }
+		output "busy" { value = t.busy.id }
+		-- relay/main.tf --
+		variable "in" {}
+		output "out" { value = var.in }`
 	call := func(body string) string {
 		return `module "c" { source = "./c"; key = count.index; ` + body + " }\n"
 	}
@@ -42,20 +49,22 @@ func TestInstanceDependenciesThroughCalls(t *testing.T) {
 		"a count beside the whole collection": {call(`count = length(t.a); v = local.list`) + unit, "c[1].idle", allOfA},
 		"a count beside its own length":       {call(`count = length(t.a); v = length(t.a)`) + unit, "c[1].idle", allOfA},
 
-		"for_each of modules, read":            {`module "c" { for_each = local.keys; source = "./c"; key = each.key }` + "\n" + `resource "t" "p" { for_each = module.c; in = each.value.idle }` + unit, "p[x]", "c[x].idle"},
-		"for_each of modules, for order":       {`module "c" { for_each = local.keys; source = "./c"; key = each.key }` + "\n" + `resource "t" "p" { for_each = module.c }` + unit, "p[x]", "c[x].idle c[x].other"},
-		"a question about modules, alone":      {call(`count = 2`) + `resource "t" "p" { in = [for i, m in module.c : i] == [0] }` + unit, "p", "c[0].idle c[0].other c[1].idle c[1].other"},
-		"a question about modules, and a pick": {call(`count = 2`) + `resource "t" "p" { in = [length(module.c), contains([for i, m in module.c : i], 1), module.c[1].idle] }` + unit, "p", "c[1].idle"},
-		"a part of each.value":                 {given(`{ q = { net = t.a[0].id, server = t.b[0].id } }`, `type = map(object({ net = string, server = string }))`, `for_each = var.v; in = each.value.net`), "c.p[q]", "a[0]"},
-		"a validation of keys":                 {given(disks, `validation { condition = join("", keys(var.v)) != ""; error_message = "No." }`, `in = var.v["y"].id`), "c.p", "m[y]"},
-		"a validation of ids":                  {given(disks, `validation { condition = alltrue([for d in var.v : d.id != ""]); error_message = "No." }`, `in = var.v["y"].id`), "c.p", allOfM},
-		"a sensitive map":                      {given(`local.ids`, `sensitive = true`, `for_each = nonsensitive(toset(keys(var.v))); in = var.v[each.key]`), "c.p[y]", "m[y]"},
-		"a default that reorders a set":        {given(`toset([{ a = 5, n = t.a[0].name }, { a = null, n = t.a[1].name }])`, `type = set(object({ a = optional(number, 1), n = string }))`, `in = tolist(var.v)[0].n`), "c.p", "a[1]"},
-		"a type that a sibling may give":       {given(`{ x = "s", y = [t.b[0].doc][0] }`, `type = map(any)`, `in = var.v["x"]`), "c.p", nothing},
-		"a mark from a root variable":          {`resource "t" "p" { in = true ? "x" : ` + hiding + ` }`, "p", "b[0]"},
-		"a mark from a module's variable":      {given(`t.b[0].id`, `sensitive = true`, `in = true ? "x" : try(var.v, "")`), "c.p", "b[0]"},
-		"a mark from an output":                {`module "c" { source = "./c"; v = t.b[0].id }` + "\n" + `resource "t" "p" { in = true ? "x" : try(module.c.v, "") }` + "\n-- c/main.tf --\n" + `variable "v" {}` + "\n" + `output "v" { value = var.v; sensitive = true }`, "p", "b[0]"},
-		"a mark from a resource":               {`resource "t" "s" { in = var.hidden }` + "\n" + `resource "t" "p" { in = true ? "x" : try([t.s.in, t.b[0].id], [])[1] }`, "p", "b[0] s"},
+		"for_each of modules, read":                   {`module "c" { for_each = local.keys; source = "./c"; key = each.key }` + "\n" + `resource "t" "p" { for_each = module.c; in = each.value.idle }` + unit, "p[x]", "c[x].idle"},
+		"for_each of modules, for order":              {`module "c" { for_each = local.keys; source = "./c"; key = each.key }` + "\n" + `resource "t" "p" { for_each = module.c }` + unit, "p[x]", "c[x].idle c[x].other"},
+		"a question about modules, alone":             {call(`count = 2`) + `resource "t" "p" { in = [for i, m in module.c : i] == [0] }` + unit, "p", "c[0].idle c[0].other c[1].idle c[1].other"},
+		"a question about modules, and a pick":        {call(`count = 2`) + `resource "t" "p" { in = [length(module.c), contains([for i, m in module.c : i], 1), module.c[1].idle] }` + unit, "p", "c[1].idle"},
+		"a count that only a resource inside answers": {relay + call(`count = length(t.a); v = module.relay.out[count.index]`) + `resource "t" "p" { in = [for m in module.c : m.busy][1] }` + unit + busy, "p", "a[1] c[1].busy"},
+		"a count that a constant output passes on":    {call(`count = length(t.a)`) + `resource "t" "p" { in = module.c[1].constant }` + unit + `output "constant" { value = 1 }`, "p", allOfA},
+		"a part of each.value":                        {given(`{ q = { net = t.a[0].id, server = t.b[0].id } }`, `type = map(object({ net = string, server = string }))`, `for_each = var.v; in = each.value.net`), "c.p[q]", "a[0]"},
+		"a validation of keys":                        {given(disks, `validation { condition = join("", keys(var.v)) != ""; error_message = "No." }`, `in = var.v["y"].id`), "c.p", "m[y]"},
+		"a validation of ids":                         {given(disks, `validation { condition = alltrue([for d in var.v : d.id != ""]); error_message = "No." }`, `in = var.v["y"].id`), "c.p", allOfM},
+		"a sensitive map":                             {given(`local.ids`, `sensitive = true`, `for_each = nonsensitive(toset(keys(var.v))); in = var.v[each.key]`), "c.p[y]", "m[y]"},
+		"a default that reorders a set":               {given(`toset([{ a = 5, n = t.a[0].name }, { a = null, n = t.a[1].name }])`, `type = set(object({ a = optional(number, 1), n = string }))`, `in = tolist(var.v)[0].n`), "c.p", "a[1]"},
+		"a type that a sibling may give":              {given(`{ x = "s", y = [t.b[0].doc][0] }`, `type = map(any)`, `in = var.v["x"]`), "c.p", nothing},
+		"a mark from a root variable":                 {`resource "t" "p" { in = true ? "x" : ` + hiding + ` }`, "p", "b[0]"},
+		"a mark from a module's variable":             {given(`t.b[0].id`, `sensitive = true`, `in = true ? "x" : try(var.v, "")`), "c.p", "b[0]"},
+		"a mark from an output":                       {`module "c" { source = "./c"; v = t.b[0].id }` + "\n" + `resource "t" "p" { in = true ? "x" : try(module.c.v, "") }` + "\n-- c/main.tf --\n" + `variable "v" {}` + "\n" + `output "v" { value = var.v; sensitive = true }`, "p", "b[0]"},
+		"a mark from a resource":                      {`resource "t" "s" { in = var.hidden }` + "\n" + `resource "t" "p" { in = true ? "x" : try([t.s.in, t.b[0].id], [])[1] }`, "p", "b[0] s"},
 	} {
 		s[name] = probeSteps(c.config, c.probe, c.want, "")[:1]
 	}

@@ -66,7 +66,7 @@ func (e *moduleEnv) output(name string) *provenance.Value {
 	v := provenance.Leaf(real, e.inherited)
 	if !e.overridden() {
 		explicit, _ := e.dependsOn(config.DependsOn, nil, nil)
-		v = e.Expr(config.Expr, nil).As(real).With(provenance.Union(explicit, e.inherited, secretIf(config.Sensitive)))
+		v = e.Expr(config.Expr, nil).As(real).With(provenance.Union(explicit, secretIf(config.Sensitive))).Inheriting(e.inherited, e.config.Path)
 		v = e.named(instancedeps.OutputAddr(addr), v, config.Preconditions, addr)
 	}
 	e.values[addr.UniqueKey()] = v

@@ -136,7 +136,7 @@ func TestSiblingsThatDecideAType(t *testing.T) {
 		// A branch that fails gives no type.
 		{`true ? 1 : upper(t.b[0].id)`, "b[0]!"},
 		{`true ? t.a[0].doc : upper(t.b[0].id)`, "a[0] b[0]!"},
-		{`true ? 1 : element(local.nodes[*].port, 0)`, "a!"},
+		{`true ? 1 : element(local.nodes[*].port, 0)`, "a! a[0]!"},
 		{`local.later ? 1 : element(local.nodes[*].port, 0)`, "a! a[0]? solo[0]<"},
 		{`t.a[(true ? 1 : "${t.none[0].id}!") == "1" ? 0 : 2].id`, "a[0]"},
 
@@ -179,6 +179,7 @@ func TestSiblingsThatDecideAMark(t *testing.T) {
 		{`true ? "x" : "${t.vault[0].id}:5432"`, ""},
 		{`true ? sensitive("x") : local.hiding`, ""},
 		{`true ? "x" : t.m[nonsensitive(keys(local.secrets))[0]].id`, ""},
+		{`coalescelist(["x", nonsensitive(local.secrets["x"])])[0]`, ""},
 		{`element(["x", local.hiding], 0)`, ""},
 	}.run(t)
 }
@@ -232,6 +233,7 @@ func TestFiltersAndPendingChanges(t *testing.T) {
 		{`{ for v in t.a : v.n % 2 => v.id... }["0"]`, "a[0] a[1]! a[2]"},
 		{`merge({ "a[1]" = t.b[0].id }, { for v in t.a : v.name => v.id if v.n == 2 })["a[1]"]`, "a[1]! b[0]"},
 		{`compact([for v in t.a : v.n == 2 ? v.name : ""])`, "a[1]! a[2]"},
+		{`[for n in toset(t.a[*].n) : n][2]`, "a[1]! a[2]"},
 		{`tolist(toset(t.a[*].n))[2]`, "a[1]! a[2]"},
 		{`"%{ for v in t.a }%{ if v.n == 2 }${v.id}%{ endif }%{ endfor }"`, "a[1]! a[2]"},
 		{`[length([for v in t.a : v if v.n < 2]), t.a[0].id]`, "a[0] a[1]!"},
@@ -240,6 +242,7 @@ func TestFiltersAndPendingChanges(t *testing.T) {
 		{`[for v in t.a : v.id if v.name == "a[2]"]`, "a[2]"},
 		{`[for i, v in t.a : v.id if i == 2]`, "a[2]"},
 		{`{ for v in t.a : v.name => v.id if v.n == 2 }["a[2]"]`, "a[2]"},
+		{`values({ for v in toset([for v in t.a : { n = v.n, name = v.name }]) : v.name => v })[2]`, "a[2]"},
 		{`[for v in t.a : v.id if v.n >= 0][2]`, "a[2]"},
 	}.run(t, "a[1].n")
 }

@@ -117,7 +117,7 @@ func (a *Analyzer) align(old *tree, from, to cty.Value, constraint Constraint) *
 			// The order of a set comes from its values, so a change to one can move the
 			// others. And the set takes the marks of them all.
 			if next.list, ok = a.alignValues(listed.elements, bare, constraint); ok {
-				next.unordered, next.extra = false, Union(next.extra, a.shared.deciding(core.all().changing(a.env.Changes), noRange))
+				next.unordered, next.moved = false, a.shared.deciding(core.all().changing(a.env.Changes), noRange)
 				return next.with(a.shared.deciding(old.unseenMarks(from, to), noRange))
 			}
 		case isSequence(ty) && bare.LengthInt() == len(listed.elements):

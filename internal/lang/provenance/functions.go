@@ -134,10 +134,11 @@ func (c *call) same() *Value {
 	return c.picked(c.args[0])
 }
 
-// reveal serves nonsensitive. What is known and has no mark left will gain none.
+// reveal serves nonsensitive. If no mark is left, none will come to a value that is
+// known, or that has no parts to hide one in.
 func (c *call) reveal() *Value {
 	v := c.same()
-	if v == nil || !c.result.IsWhollyKnown() || c.result.ContainsMarked() {
+	if v == nil || c.result.ContainsMarked() || (!c.result.Type().IsPrimitiveType() && !c.result.IsWhollyKnown()) {
 		return v
 	}
 	return v.on(v.tree.through(func(s *Set) *Set { return s.without(secret) }))

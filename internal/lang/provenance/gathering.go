@@ -27,7 +27,7 @@ func (g *gathering) from(source *Value, elements []element) {
 	if len(elements) > 0 && !source.tree.core().collection {
 		outline = outline.asKeys()
 	}
-	g.Extra = Union(g.Extra, outline)
+	g.Extra, g.moved = Union(g.Extra, outline), Union(g.moved, source.tree.reordering())
 	g.dropped = append(g.dropped, source.tree.lift(func(core *tree) *Set { return core.rejected }))
 }
 
@@ -78,7 +78,7 @@ func (g *gathering) group(unordered bool) {
 		for i, m := range groups[name] {
 			keys[i] = m.Key
 		}
-		group := Collection{Members: groups[name], Extra: pending, unordered: unordered}
+		group := Collection{Members: groups[name], Extra: pending, moved: g.moved, unordered: unordered}
 		g.Members = append(g.Members, Member{name, Union(keys...), group.Value()})
 	}
 }
@@ -86,5 +86,8 @@ func (g *gathering) group(unordered bool) {
 func (g *gathering) value() *Value {
 	c := g.Collection
 	c.Extra, c.rejected = Union(c.Extra, g.pending(g.tests)), Union(Union(g.dropped...), g.pending(g.passed))
+	if c.Named {
+		c.moved = nil // the names give the order
+	}
 	return c.Value()
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/hashicorp/terraform/internal/addrs"
 	"github.com/hashicorp/terraform/internal/instancedeps"
 )
 
@@ -118,7 +119,32 @@ func (t *Trails) Answered(s, picks *Set) *Set {
 	if len(picked) == 0 {
 		return s
 	}
-	return Union(s.only(anyRole&^just(instancedeps.Shape)), ofSources(t.unanswered(s, picked)...), s.traitsOnly())
+	return Union(s.WithoutQuestions(), ofSources(t.unanswered(s, picked)...))
+}
+
+// WithoutQuestions returns the set less what is there only for a shape.
+func (s *Set) WithoutQuestions() *Set {
+	if !s.HasQuestions() {
+		return s
+	}
+	return Union(s.only(anyRole&^just(instancedeps.Shape)), s.traitsOnly())
+}
+
+// Inheriting adds to an output of a module what its call's meta-arguments give to
+// all inside. A part that comes from a resource inside is spared their questions:
+// that resource has either answered them, which the reader cannot, or waits.
+func (v *Value) Inheriting(inherited *Set, module addrs.Module) *Value {
+	if !inherited.HasQuestions() {
+		return v.With(inherited)
+	}
+	prefix, short := module.String()+".", inherited.WithoutQuestions()
+	isInside := func(block string) bool { return strings.HasPrefix(block, prefix) }
+	return v.on(v.tree.through(func(s *Set) *Set {
+		if slices.ContainsFunc(s.only(supplying).blocks(), isInside) {
+			return Union(s, short)
+		}
+		return Union(s, inherited)
+	}))
 }
 
 // questions lists each question in a set once, with the way to it.

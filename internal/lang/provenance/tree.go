@@ -32,6 +32,9 @@ type tree struct {
 	// extra counts when the collection is used whole or an entry is missed. When
 	// an entry is picked by position, its members in the role ThisRun count.
 	extra *Set
+	// moved has the pending changes that may put a sequence's entries in another
+	// order, since that comes from a set. It counts for a pick by position only.
+	moved *Set
 	// rejected is what the filters that kept entries out have read. It counts
 	// for the length only.
 	rejected *Set
@@ -63,7 +66,7 @@ func instanceLeaf(source Source, traits trait) *tree {
 
 // emptied returns a collection like this one, without its entries.
 func (t *tree) emptied() *tree {
-	return &tree{collection: true, unordered: t.unordered, extra: t.extra, rejected: t.rejected, length: t.length, trails: t.trails}
+	return &tree{collection: true, unordered: t.unordered, moved: t.moved, extra: t.extra, rejected: t.rejected, length: t.length, trails: t.trails}
 }
 
 // through returns the tree with every set in it passed through filter.
@@ -163,12 +166,19 @@ func (t *tree) outline() *Set {
 }
 
 // shifting returns the pending changes that may move a sequence's elements to
-// other positions, by adding or dropping one.
+// other positions, by adding, dropping or reordering some.
 func (t *tree) shifting() *Set {
 	if core := t.core(); core.collection && core.extra.has(thisRun) {
-		return t.outline().only(thisRun)
+		return Union(t.outline().only(thisRun), t.reordering())
 	}
-	return nil
+	return t.reordering()
+}
+
+func (t *tree) reordering() *Set {
+	if t.core().moved == nil {
+		return nil
+	}
+	return t.lift(func(core *tree) *Set { return core.moved }).only(thisRun)
 }
 
 // place says where a part lies in its container.

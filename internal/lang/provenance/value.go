@@ -49,13 +49,13 @@ type Collection struct {
 	// Trails, if set, lets the whole be abbreviated.
 	Trails *Trails
 
-	rejected  *Set
-	unordered bool
+	rejected, moved *Set
+	unordered       bool
 }
 
 // Value builds a tuple or object of the members.
 func (c Collection) Value() *Value {
-	t := &tree{collection: true, extra: c.Extra, length: c.Length, rejected: c.rejected, unordered: c.unordered, trails: c.Trails}
+	t := &tree{collection: true, extra: c.Extra, length: c.Length, rejected: c.rejected, moved: c.moved, unordered: c.unordered, trails: c.Trails}
 	v := &Value{tree: t, compute: c.real}
 	if c.Named {
 		t.attrs = make(map[string]entry, len(c.Members))
