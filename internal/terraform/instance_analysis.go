@@ -56,7 +56,9 @@ func (r *planRun) module(addr addrs.ModuleInstance) *moduleEnv {
 		var expansion, explicit *provenance.Set
 		env.callBindings, expansion = parent.repetition(call.Count, call.ForEach, instance.Key)
 		if expansion.HasQuestions() {
-			expansion = r.shared.Answered(expansion, parent.argumentPicks(call, env.callBindings))
+			// each.key may come from the same question, and must not ask it again.
+			answer := r.shared.Answerer(parent.argumentPicks(call, env.callBindings))
+			expansion, env.callBindings = answer(expansion), env.callBindings.Through(answer)
 		}
 		explicit, env.callDiags = parent.dependsOn(call.DependsOn, call.DependsOnKeyed, env.callBindings)
 		env.inherited = provenance.Union(parent.inherited, expansion, explicit, r.ifUnknown(instancedeps.CallAddr(parentAddr.ChildCall(call.Name))))

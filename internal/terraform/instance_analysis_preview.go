@@ -10,6 +10,7 @@ import (
 	"github.com/hashicorp/terraform/internal/addrs"
 	"github.com/hashicorp/terraform/internal/configs"
 	"github.com/hashicorp/terraform/internal/lang/langrefs"
+	"github.com/hashicorp/terraform/internal/lang/marks"
 	"github.com/hashicorp/terraform/internal/lang/provenance"
 )
 
@@ -25,10 +26,9 @@ func (e *moduleEnv) argumentPicks(call *configs.ModuleCall, b *provenance.Bindin
 		if e.previews == nil {
 			e.previews = map[*configs.ModuleCall]*provenance.Analyzer{}
 		}
-		p := &preview{moduleEnv: e, ready: map[addrs.UniqueKey]bool{}, locals: map[string]*provenance.Value{}}
+		p := newPreview(e, e.config, nil)
 		p.admit(call.Count)
 		p.admit(call.ForEach)
-		p.analyzer = provenance.NewAnalyzer(&e.run.shared, p).Later()
 		e.previews[call] = p.analyzer
 	}
 	var sets []*provenance.Set
@@ -42,12 +42,27 @@ func (e *moduleEnv) argumentPicks(call *configs.ModuleCall, b *provenance.Bindin
 // preview is a module instance as it is when one of its calls expands. A resource
 // inside that call may be planned before the call's arguments are evaluated, so
 // only what the count or for_each refers to is sure to have a value. The preview
-// works out other locals for itself, and takes all else to be unknown.
+// works out for itself the other locals, and the outputs of calls that have one
+// instance. It takes all else to be unknown.
 type preview struct {
-	*moduleEnv
+	env      *moduleEnv
 	analyzer *provenance.Analyzer
-	ready    map[addrs.UniqueKey]bool
-	locals   map[string]*provenance.Value
+	// config is that of env, or of a module below it, and then caller is set.
+	config   *configs.Config
+	caller   *preview
+	children map[string]*preview
+	// ready has the names that have been evaluated, and values those worked out here.
+	ready  map[addrs.UniqueKey]bool
+	values map[addrs.UniqueKey]*provenance.Value
+}
+
+func newPreview(env *moduleEnv, config *configs.Config, caller *preview) *preview {
+	p := &preview{
+		env: env, config: config, caller: caller, children: map[string]*preview{},
+		ready: map[addrs.UniqueKey]bool{}, values: map[addrs.UniqueKey]*provenance.Value{},
+	}
+	p.analyzer = provenance.NewAnalyzer(&env.run.shared, p).Later()
+	return p
 }
 
 // admit notes that all which an expression refers to has been evaluated.
@@ -80,34 +95,81 @@ func (p *preview) isReady(subject addrs.Referenceable) bool {
 	return p.ready[subject.UniqueKey()]
 }
 
+// Changes implements [provenance.Env].
+func (p *preview) Changes(source provenance.Source) bool { return p.env.Changes(source) }
+
 // Resolve implements [provenance.Env].
 func (p *preview) Resolve(subject addrs.Referenceable) *provenance.Value {
 	if p.isReady(subject) {
-		return p.moduleEnv.Resolve(subject)
+		return p.env.Resolve(subject)
 	}
-	local, ok := subject.(addrs.LocalValue)
-	if !ok || p.config.Module.Locals[local.Name] == nil {
-		return provenance.Leaf(cty.DynamicVal, nil)
+	if p.values[subject.UniqueKey()] == nil {
+		p.values[subject.UniqueKey()] = p.workOut(subject)
 	}
-	if p.locals[local.Name] == nil {
-		p.locals[local.Name] = p.analyzer.Expr(p.config.Module.Locals[local.Name].Expr, nil)
-	}
-	return p.locals[local.Name]
+	return p.values[subject.UniqueKey()]
 }
 
-// EvalContext implements [provenance.Env]. Any other reference than to a local or
-// to what is ready is an error there, and so picks nothing.
-func (p *preview) EvalContext(refs []*addrs.Reference, later bool) *hcl.EvalContext {
-	var ready []*addrs.Reference
-	locals := map[string]cty.Value{}
-	for _, ref := range refs {
-		if local, ok := ref.Subject.(addrs.LocalValue); ok {
-			locals[local.Name] = orUnknown(p.Resolve(local).Real(), nil)
-		} else if p.isReady(ref.Subject) {
-			ready = append(ready, ref)
+func (p *preview) workOut(subject addrs.Referenceable) *provenance.Value {
+	module := p.config.Module
+	switch subject := subject.(type) {
+	case addrs.LocalValue:
+		if local := module.Locals[subject.Name]; local != nil {
+			return p.analyzer.Expr(local.Expr, nil)
+		}
+	case addrs.InputVariable:
+		if config, given := module.Variables[subject.Name], p.env.run.argument(p.config.Path, subject.Name); p.caller != nil && given != nil {
+			v := p.caller.analyzer.Expr(given, nil)
+			input := &InputValue{Value: orUnknown(v.Real(), nil), SourceType: ValueFromConfig}
+			real := orUnknown(PrepareFinalInputVariableValue(subject.Absolute(p.config.Path.UnkeyedInstanceShim()), input, config))
+			return p.analyzer.Converted(v, markedIf(config.Sensitive, marks.Sensitive, real), constraintOf(config))
+		}
+	case addrs.ModuleCallInstanceOutput:
+		name := subject.Call.Call.Name
+		call, child := module.ModuleCalls[name], p.config.Children[name]
+		if child != nil && call.Count == nil && call.ForEach == nil && child.Module.Outputs[subject.Name] != nil {
+			if p.children[name] == nil {
+				p.children[name] = newPreview(p.env, child, p)
+			}
+			return p.children[name].analyzer.Expr(child.Module.Outputs[subject.Name].Expr, nil)
 		}
 	}
-	ctx := p.moduleEnv.EvalContext(ready, later).NewChild()
-	ctx.Variables = map[string]cty.Value{"local": cty.ObjectVal(locals)}
+	return provenance.Leaf(cty.DynamicVal, nil)
+}
+
+// EvalContext implements [provenance.Env]. A resource that is not ready is an
+// error there, and so picks nothing.
+func (p *preview) EvalContext(refs []*addrs.Reference, later bool) *hcl.EvalContext {
+	var ready []*addrs.Reference
+	locals, variables, calls := map[string]cty.Value{}, map[string]cty.Value{}, map[string]cty.Value{}
+	outputs := map[string]map[string]cty.Value{}
+	real := func(subject addrs.Referenceable) cty.Value { return orUnknown(p.Resolve(subject).Real(), nil) }
+	for _, ref := range refs {
+		switch subject := ref.Subject.(type) {
+		case addrs.LocalValue:
+			locals[subject.Name] = real(subject)
+		case addrs.InputVariable:
+			variables[subject.Name] = real(subject)
+		case addrs.ModuleCall:
+			calls[subject.Name] = real(subject)
+		case addrs.ModuleCallInstance:
+			calls[subject.Call.Name] = real(subject.Call)
+		case addrs.ModuleCallInstanceOutput:
+			if call := subject.Call.Call; subject.Call.Key != addrs.NoKey || p.isReady(call) {
+				calls[call.Name] = real(call)
+			} else {
+				if outputs[call.Name] == nil {
+					outputs[call.Name] = map[string]cty.Value{}
+				}
+				outputs[call.Name][subject.Name] = real(subject)
+				calls[call.Name] = cty.ObjectVal(outputs[call.Name])
+			}
+		default:
+			if p.isReady(subject) {
+				ready = append(ready, ref)
+			}
+		}
+	}
+	ctx := p.env.EvalContext(ready, later).NewChild()
+	ctx.Variables = map[string]cty.Value{"local": cty.ObjectVal(locals), "var": cty.ObjectVal(variables), "module": cty.ObjectVal(calls)}
 	return ctx
 }

@@ -27,7 +27,7 @@ func TestInstanceDependenciesThroughCalls(t *testing.T) {
 		`
 	const relay = `module "relay" { source = "./relay"; in = local.list }` + "\n"
 	const busy = `
-		resource "t" "busy" { in = var.v }
+		resource "t" "busy" { in = flatten([var.v])[var.key % length(flatten([var.v]))] }
 		output "busy" { value = t.busy.id }
 		-- relay/main.tf --
 		variable "in" {}
@@ -53,7 +53,10 @@ func TestInstanceDependenciesThroughCalls(t *testing.T) {
 		"for_each of modules, for order":              {`module "c" { for_each = local.keys; source = "./c"; key = each.key }` + "\n" + `resource "t" "p" { for_each = module.c }` + unit, "p[x]", "c[x].idle c[x].other"},
 		"a question about modules, alone":             {call(`count = 2`) + `resource "t" "p" { in = [for i, m in module.c : i] == [0] }` + unit, "p", "c[0].idle c[0].other c[1].idle c[1].other"},
 		"a question about modules, and a pick":        {call(`count = 2`) + `resource "t" "p" { in = [length(module.c), contains([for i, m in module.c : i], 1), module.c[1].idle] }` + unit, "p", "c[1].idle"},
-		"a count that only a resource inside answers": {relay + call(`count = length(t.a); v = module.relay.out[count.index]`) + `resource "t" "p" { in = [for m in module.c : m.busy][1] }` + unit + busy, "p", "a[1] c[1].busy"},
+		"a pick through another module":               {relay + call(`count = length(t.a); v = module.relay.out[count.index]`) + unit + busy, "c[1].idle", nothing},
+		"a count that only a resource inside answers": {call(`count = length(t.a); v = local.list`) + `resource "t" "p" { in = [for m in module.c : m.busy][1] }` + unit + busy, "p", "a[1] c[1].busy"},
+		"a key that comes from the question":          {`module "c" { for_each = toset([for i in range(length(t.a)) : tostring(i)]); source = "./c"; key = each.key; v = t.a[each.key].id }` + unit, "c[1].idle", nothing},
+		"a count beside all instances of a module":    {`module "d" { count = 2; source = "./c"; key = "d${count.index}" }` + "\n" + call(`count = length(module.d); v = module.d[*].idle`) + unit, "c[1].idle", "d[0].idle d[0].other d[1].idle d[1].other"},
 		"a count that a constant output passes on":    {call(`count = length(t.a)`) + `resource "t" "p" { in = module.c[1].constant }` + unit + `output "constant" { value = 1 }`, "p", allOfA},
 		"a part of each.value":                        {given(`{ q = { net = t.a[0].id, server = t.b[0].id } }`, `type = map(object({ net = string, server = string }))`, `for_each = var.v; in = each.value.net`), "c.p[q]", "a[0]"},
 		"a validation of keys":                        {given(disks, `validation { condition = join("", keys(var.v)) != ""; error_message = "No." }`, `in = var.v["y"].id`), "c.p", "m[y]"},

@@ -30,13 +30,17 @@ func (e *moduleEnv) variable(addr addrs.InputVariable) *provenance.Value {
 	v := provenance.Leaf(real, unstableIf(e.addr.IsRoot() && config.Ephemeral))
 	if given := e.run.argument(e.config.Path, addr.Name); given != nil {
 		v = e.run.module(e.addr.Parent()).Expr(given, e.callBindings)
-		v = e.Converted(v, real, provenance.Constraint{Type: config.ConstraintType, Defaults: config.TypeDefaults})
+		v = e.Converted(v, real, constraintOf(config))
 	} else if e.addr.IsRoot() {
 		v = v.NotingMarks(false)
 	}
 	v = v.With(secretIf(config.Sensitive))
 	e.values[addr.UniqueKey()] = v // as its own validations see it
 	return e.named(instancedeps.VariableAddr(abs), v, config.Validations, abs)
+}
+
+func constraintOf(config *configs.Variable) provenance.Constraint {
+	return provenance.Constraint{Type: config.ConstraintType, Defaults: config.TypeDefaults}
 }
 
 // argument returns what a module's call passes for a variable, or nil.

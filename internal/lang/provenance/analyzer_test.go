@@ -389,7 +389,7 @@ func TestArgumentsAnswerTheQuestionOfACall(t *testing.T) {
 	for argument, want := range map[string]string{`t.a[1].id`: "", `t.a[*].id`: "a<", `t.b[1].id`: "a<", `length(t.a)`: "a<"} {
 		w := newWorld(plannedObjects(), nil)
 		count, picks := w.analyzer.Expr(parse(`length(t.a)`), nil).All(), w.analyzer.Expr(parse(argument), nil).All()
-		if got := w.describe(w.shared.Answered(count, picks)); got != want {
+		if got := w.describe(w.shared.Answerer(picks)(count)); got != want {
 			t.Errorf("%s\n got: %s\nwant: %s", argument, got, want)
 		}
 	}

@@ -111,15 +111,49 @@ func (t *Trails) unanswered(s *Set, sources []Source) []Source {
 	return open.list
 }
 
-// Answered returns the set without the questions about collections of which
-// picks reads single elements. It serves a module call, whose count asks and
-// whose arguments pick.
-func (t *Trails) Answered(s, picks *Set) *Set {
-	picked := slices.DeleteFunc(t.Sources(picks), func(source Source) bool { return source.On.Kind == instancedeps.Resource })
-	if len(picked) == 0 {
-		return s
+// Answerer returns a function that takes out of a set the questions about
+// collections of which picks reads single elements. It serves a module call,
+// whose count asks and whose arguments pick.
+func (t *Trails) Answerer(picks *Set) func(*Set) *Set {
+	picked := singleElements(t.Sources(picks))
+	return func(s *Set) *Set {
+		if len(picked) == 0 || !s.HasQuestions() {
+			return s
+		}
+		return Union(s.WithoutQuestions(), ofSources(t.unanswered(s, picked)...))
 	}
-	return Union(s.WithoutQuestions(), ofSources(t.unanswered(s, picked)...))
+}
+
+// singleElements drops the sources that amount to a whole resource, or to one
+// block in every instance of a module call.
+func singleElements(sources []Source) []Source {
+	instances, calls := map[string]int{}, map[string]int{}
+	for _, source := range sources {
+		if source.Family != nil && source.On.Kind == instancedeps.Instance {
+			instances[source.Family.Block]++
+		} else if source.Family != nil && source.On.Kind == instancedeps.Module && source.Family.Size > 1 {
+			calls[source.Family.Block] = source.Family.Size
+		}
+	}
+	whole := map[string]bool{}
+	for call, size := range calls {
+		for block, count := range instances {
+			if count >= size && strings.HasPrefix(block, call+".") {
+				whole[call], whole[block] = true, true
+			}
+		}
+	}
+	return slices.DeleteFunc(sources, func(source Source) bool {
+		return source.Family == nil || source.On.Kind == instancedeps.Resource || whole[source.Family.Block]
+	})
+}
+
+// Through returns the bindings with every set in them passed through filter.
+func (b *Bindings) Through(filter func(*Set) *Set) *Bindings {
+	if b == nil {
+		return nil
+	}
+	return b.outer.Through(filter).Bind(b.name, b.value.on(b.value.tree.through(filter)))
 }
 
 // WithoutQuestions returns the set less what is there only for a shape.

@@ -1,6 +1,7 @@
 package provenance
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/hashicorp/hcl/v2"
@@ -78,15 +79,20 @@ type strongest struct {
 }
 
 func (s *strongest) add(source Source) {
-	if i, ok := s.index[source.On]; !ok {
+	i, ok := s.index[source.On]
+	if !ok {
 		if s.index == nil {
 			s.index = map[instancedeps.Addr]int{}
 		}
 		s.index[source.On] = len(s.list)
 		s.list = append(s.list, source)
-	} else if source.Role < s.list[i].Role {
+		return
+	}
+	family := cmp.Or(s.list[i].Family, source.Family)
+	if source.Role < s.list[i].Role {
 		s.list[i] = source
 	}
+	s.list[i].Family = family
 }
 
 func (t *Trails) list(s *Set) []Source {
