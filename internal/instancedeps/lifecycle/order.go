@@ -1,0 +1,222 @@
+package lifecycle
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/hashicorp/terraform/internal/addrs"
+	"github.com/hashicorp/terraform/internal/instancedeps"
+	"github.com/hashicorp/terraform/internal/instancedeps/schedule"
+	"github.com/hashicorp/terraform/internal/plans"
+)
+
+// Operation is the task that creates, updates, reads or destroys one object.
+type Operation struct {
+	Task schedule.Task
+	Addr addrs.AbsResourceInstance
+	// Instance is the address of Addr, and Object that of the object as it is
+	// before the apply: the old one, for both halves of a replacement.
+	Instance, Object instancedeps.Addr
+	// Action is what is planned for the object, of which this may be one half.
+	Action plans.Action
+	// Destroys is set for the half that destroys or forgets. Late is set for one
+	// that comes after the creates.
+	Destroys, Late bool
+	// Provider is zero for an operation that needs none.
+	Provider instancedeps.Addr
+
+	// StoredBlocks is stock's list of dependencies for the object, after the
+	// refresh. ConfiguredBlocks is the list that a create will store.
+	StoredBlocks, ConfiguredBlocks []addrs.ConfigResource
+}
+
+// writes reports whether the operation creates or updates a managed object.
+func (op *Operation) writes() bool {
+	return !op.Destroys && op.Action != plans.NoOp && op.Addr.Resource.Resource.Mode == addrs.ManagedResourceMode
+}
+
+func (op *Operation) destroysEarly() bool { return op.Destroys && !op.Late }
+
+// removesEarly reports whether the operation is an early destroy that no create follows.
+func (op *Operation) removesEarly() bool { return op.destroysEarly() && !op.Action.IsReplace() }
+
+// Apply is what the order of an apply follows from.
+type Apply struct {
+	Table *instancedeps.Table
+	// History is called only if something is destroyed.
+	History    func() *instancedeps.History
+	Operations []*Operation
+	// Gates has the tasks of the table's other nodes that their readers must wait
+	// for: providers, ephemeral instances and validations.
+	Gates map[instancedeps.Addr]schedule.Task
+	// ProvidersReadChanges is set if a provider is configured from something that
+	// the apply creates or updates.
+	ProvidersReadChanges bool
+}
+
+// These are the values of [schedule.Wait.Yields], from the wait that is kept
+// longest to the one that goes first.
+const (
+	// YieldsLast is for a wait without which a task may not have its values.
+	YieldsLast = 1 + iota
+	yieldsToPhases
+	yieldsInLoop
+	yieldsToInstances
+	yieldsToOrder
+	// YieldsFirst is for a wait that is only a precaution.
+	YieldsFirst
+)
+
+// Order is the waits that [AddWaits] has put into a schedule.
+type Order struct {
+	// Previews has, for each instance that is replaced destroy-first, a task that
+	// is to look for errors in its configuration. If it fails, the old object stays.
+	Previews map[schedule.Task]*Operation
+
+	Apply
+	schedule *schedule.Schedule
+	// creates is by Instance address, and destroys by Object address.
+	creates, destroys map[instancedeps.Addr]*Operation
+	reads             *layer
+}
+
+// AddWaits gives each operation its waits. Any others that these tasks have must be
+// in the schedule by now. The same apply always gives the same waits.
+func AddWaits(s *schedule.Schedule, apply Apply) *Order {
+	o := &Order{Apply: apply, schedule: s, creates: map[instancedeps.Addr]*Operation{}, destroys: map[instancedeps.Addr]*Operation{}}
+	o.Operations = slices.SortedFunc(slices.Values(apply.Operations), func(a, b *Operation) int {
+		return cmp.Or(a.Object.Compare(b.Object), cmp.Compare(a.phase(), b.phase()))
+	})
+	for _, op := range o.Operations {
+		if op.Destroys {
+			o.destroys[op.Object] = op
+		} else {
+			o.creates[op.Instance] = op
+		}
+	}
+	o.followReads()
+	if len(o.destroys) > 0 {
+		history := apply.History()
+		o.followUses(history)
+		o.keepStockOrder(history)
+		o.keepOldObjects()
+	}
+	return o
+}
+
+func (op *Operation) phase() int {
+	if op.Destroys {
+		return 0
+	}
+	return 1
+}
+
+// Reads returns a task that ends once all that a node of the table reads is
+// applied, and that is blocked if any of it is. It must be called before the
+// schedule is resolved.
+func (o *Order) Reads(node instancedeps.Addr) schedule.Task { return o.reads.beyond(node) }
+
+// followReads orders the creates by the configuration.
+func (o *Order) followReads() {
+	needs := func(wanted func(instancedeps.Role) bool) instancedeps.Step {
+		return func(addr instancedeps.Addr) (list []instancedeps.Addr) {
+			if node := o.Table.Nodes[addr]; node != nil {
+				for _, need := range node.Needs {
+					if wanted(need.Role) {
+						list = append(list, need.On)
+					}
+				}
+			}
+			return list
+		}
+	}
+	graph := newGraph(needs(func(role instancedeps.Role) bool { return role != instancedeps.After }))
+	o.reads = graph.layer(o.schedule, "what is read by ", func(addr instancedeps.Addr) schedule.Task {
+		if gate, ok := o.Gates[addr]; ok {
+			return gate
+		}
+		if create := o.creates[addr]; create != nil || addr.Kind != instancedeps.Instance {
+			return taskIf(create, func(*Operation) bool { return true })
+		}
+		return taskIf(o.destroys[instancedeps.Addr{Kind: instancedeps.Object, Name: addr.Name}], (*Operation).destroysEarly)
+	})
+
+	after := needs(func(role instancedeps.Role) bool { return role == instancedeps.After })
+	for _, op := range o.Operations {
+		if op.Destroys {
+			continue
+		}
+		o.reads.await(op.Task, op.Instance, schedule.Wait{Blocks: true, Reason: "it reads that"})
+		for _, module := range after(op.Instance) {
+			o.schedule.Wait(op.Task, o.reads.from(module), schedule.Wait{Yields: yieldsToInstances, Reason: "it picks that module instance by a computed key"})
+		}
+	}
+}
+
+// followUses orders the destroys, among themselves and against the creates, by the state.
+func (o *Order) followUses(history *instancedeps.History) {
+	used, users := newGraph(history.Uses), newGraph(history.UsedBy)
+	readers := o.Table.Graph()
+	destroys := func(wanted func(*Operation) bool) func(instancedeps.Addr) schedule.Task {
+		return func(addr instancedeps.Addr) schedule.Task { return taskIf(o.destroys[addr], wanted) }
+	}
+	writes := func(addr instancedeps.Addr) schedule.Task { return taskIf(o.creates[addr], (*Operation).writes) }
+
+	usedDestroys := used.layer(o.schedule, "the early destroys of what is used by ", destroys((*Operation).destroysEarly))
+	usedWrites := used.layer(o.schedule, "the changes to what is used by ", writes)
+	dependentWrites := newGraph(instancedeps.Either(readers.Dependents, history.UsedBy)).layer(o.schedule, "the changes to what reads or uses ", writes)
+
+	// usersGone has an operation wait for the destroys of the objects that use a node.
+	type selector struct {
+		earlyOnly bool
+		provider  instancedeps.Addr
+	}
+	layers := map[selector]*layer{}
+	usersGone := func(op *Operation, node instancedeps.Addr, earlyOnly bool) {
+		await := func(s selector, wait schedule.Wait) {
+			if layers[s] == nil {
+				layers[s] = users.layer(o.schedule, "the destroys of what uses ", destroys(func(user *Operation) bool {
+					return !(s.earlyOnly && user.Late) && (s.provider == instancedeps.Addr{} || s.provider == user.Provider)
+				}))
+			}
+			wait.Blocks, wait.Reason = true, "that uses it"
+			layers[s].await(op.Task, node, wait)
+		}
+		if !o.ProvidersReadChanges {
+			await(selector{earlyOnly: earlyOnly}, schedule.Wait{})
+			return
+		}
+		// To destroy the user may take a provider that is configured from this very
+		// change. As in stock, the order between two providers then gives way.
+		await(selector{earlyOnly: earlyOnly}, schedule.Wait{Yields: yieldsInLoop, Splits: true})
+		if op.Provider != (instancedeps.Addr{}) {
+			await(selector{earlyOnly, op.Provider}, schedule.Wait{})
+		}
+	}
+
+	for _, op := range o.Operations {
+		if op.Destroys {
+			usersGone(op, op.Object, false)
+		}
+		if op.Late {
+			o.schedule.Wait(op.Task, dependentWrites.from(op.Object), schedule.Wait{Blocks: true, Reason: "the object must outlive its last use"})
+			usedWrites.await(op.Task, op.Object, schedule.Wait{Blocks: true, Yields: yieldsInLoop, Splits: true, Reason: "it is destroyed last"})
+		}
+		if !op.writes() {
+			continue
+		}
+		o.schedule.Wait(op.Task, taskIf(o.destroys[op.Object], (*Operation).destroysEarly), schedule.Wait{Blocks: true, Reason: "it replaces that"})
+		usedDestroys.await(op.Task, op.Object, schedule.Wait{Yields: yieldsToPhases, Splits: true, Reason: "its old object uses that"})
+		if op.Action == plans.Update {
+			usersGone(op, op.Instance, true)
+		}
+	}
+}
+
+// taskIf returns the task of an operation, unless that is nil or not wanted.
+func taskIf(op *Operation, wanted func(*Operation) bool) schedule.Task {
+	if op == nil || !wanted(op) {
+		return schedule.None
+	}
+	return op.Task
+}

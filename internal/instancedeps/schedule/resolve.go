@@ -1,0 +1,129 @@
+package schedule
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// CycleError is a loop of waits of which none yields.
+type CycleError struct {
+	// Loop names the tasks, without the joins. Each waits for the next, and the
+	// last for the first.
+	Loop []string
+}
+
+func (e *CycleError) Error() string { return "Cycle: " + strings.Join(e.Loop, ", ") }
+
+// Resolve decides on the yielding waits. It takes those with the lowest number
+// first, and equal ones in the order in which they were added, and drops each one
+// that would close a loop. It returns a [*CycleError] if a loop is left even so.
+func (s *Schedule) Resolve() error {
+	next := make([][]Task, len(s.tasks))
+	for e := range s.edges() {
+		next[e.from] = append(next[e.from], e.on)
+	}
+	r := resolver{Schedule: s, loops: &Components[Task]{Next: func(t Task) []Task { return next[t] }}}
+	firm := &Components[Task]{Next: r.awaitedInLoop}
+	for i := range s.tasks {
+		if t := Task(i); slices.Contains(r.awaitedInLoop(t), t) || (len(r.loops.Of(t).Members) > 1 && len(firm.Of(t).Members) > 1) {
+			return r.cycleThrough(t)
+		}
+	}
+
+	slices.SortStableFunc(s.yielding, func(a, b edge) int { return cmp.Compare(a.Yields, b.Yields) })
+	for _, e := range s.yielding {
+		r.offer(e, nil)
+	}
+	s.yielding = nil
+	return nil
+}
+
+type resolver struct {
+	*Schedule
+	// loops has the components with every yielding wait in place. A wait between
+	// two of them can close no loop, so only those inside one need a search.
+	loops *Components[Task]
+	// searches holds while no wait is added inside a component.
+	searches map[Task]*search
+}
+
+// awaitedInLoop lists what a task waits for in its own component, by the kept waits.
+func (r *resolver) awaitedInLoop(t Task) (awaited []Task) {
+	for _, e := range r.tasks[t].waits {
+		if r.loops.Of(e.on) == r.loops.Of(t) {
+			awaited = append(awaited, e.on)
+		}
+	}
+	return awaited
+}
+
+// offer keeps a yielding wait, or as much of it as closes no loop. seen has the
+// parts of a split wait that were offered already.
+func (r *resolver) offer(e edge, seen map[edge]bool) {
+	switch {
+	case r.loops.Of(e.from) != r.loops.Of(e.on):
+		r.keep(e)
+	case e.Splits && r.tasks[e.on].join && e.on != e.from:
+		if seen == nil {
+			seen = map[edge]bool{}
+		}
+		for _, inner := range r.tasks[e.on].waits {
+			part := e
+			if part.on, part.Blocks = inner.on, e.Blocks && inner.Blocks; !seen[part] {
+				seen[part] = true
+				r.offer(part, seen)
+			}
+		}
+	case r.reaches(e.on, e.from):
+		r.log("cannot wait, without a loop, for", e)
+	default:
+		r.keep(e)
+		r.searches = nil
+	}
+}
+
+// search goes breadth first from one task, only as far as it has been asked to.
+// Many waits on one task thus share the cost of a single search.
+type search struct {
+	// from has the task by which each one was reached.
+	from  map[Task]Task
+	queue []Task
+}
+
+func (s *search) find(wanted Task, next func(Task) []Task) bool {
+	for ; ; s.queue = s.queue[1:] {
+		if _, found := s.from[wanted]; found || len(s.queue) == 0 {
+			return found
+		}
+		for _, t := range next(s.queue[0]) {
+			if _, seen := s.from[t]; !seen {
+				s.from[t], s.queue = s.queue[0], append(s.queue, t)
+			}
+		}
+	}
+}
+
+func (r *resolver) reaches(from, to Task) bool {
+	if r.searches == nil {
+		r.searches = map[Task]*search{}
+	}
+	if r.searches[from] == nil {
+		r.searches[from] = &search{from: map[Task]Task{from: None}, queue: []Task{from}}
+	}
+	return r.searches[from].find(to, r.awaitedInLoop)
+}
+
+// cycleThrough returns a shortest loop through a task that is in one.
+func (r *resolver) cycleThrough(start Task) *CycleError {
+	s := &search{from: map[Task]Task{}, queue: []Task{start}}
+	s.find(start, r.awaitedInLoop)
+	err := &CycleError{}
+	for t, more := start, true; more; more = t != start {
+		if t = s.from[t]; !r.tasks[t].join {
+			err.Loop = append(err.Loop, r.tasks[t].name)
+		}
+	}
+	slices.Reverse(err.Loop)
+	return err
+}

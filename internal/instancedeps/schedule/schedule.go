@@ -1,0 +1,126 @@
+// Package schedule runs tasks in parallel, each after those that it waits for.
+//
+// It knows nothing of Terraform. A caller adds tasks and waits, calls
+// [Schedule.Resolve] once, and then [Schedule.Run]. It promises that:
+//
+//   - a task starts as soon as all that it waits for has ended, and no sooner;
+//   - every task ends, whatever fails, and whatever waits tasks add as they run;
+//   - Resolve drops the same waits on every run;
+//   - time and memory are linear in the tasks and waits, except inside a loop of
+//     waits, where each one that may give way takes a search.
+package schedule
+
+import (
+	"fmt"
+	"iter"
+)
+
+// Task is one piece of work, or a join.
+type Task int32
+
+// None stands for no task. A wait for it is no wait.
+const None Task = -1
+
+// Wait says how one task follows another.
+type Wait struct {
+	// Blocks makes the task be skipped if the other fails or is skipped.
+	// Without it the wait only gives order.
+	Blocks bool
+	// Yields, if above zero, lets the wait be dropped where it would close a
+	// loop. Of the waits in one loop, that with the highest number goes.
+	Yields int
+	// Splits is for a yielding wait on a join. In a loop, the task goes on waiting
+	// for as much of the join as it can, where otherwise it would let go of it all.
+	Splits bool
+	// Reason completes the sentence "The task waits for the other, because ...".
+	Reason string
+}
+
+// Schedule is a set of tasks and their waits. The zero value is empty. Until it
+// runs, it is not safe for concurrent use.
+type Schedule struct {
+	// Log, if not nil, is told of each wait that is kept or dropped, and of each skip.
+	Log func(line string)
+	// MaxCauses bounds the causes of one skip, whose total would otherwise grow
+	// with the product of failures and skips.
+	MaxCauses int
+
+	tasks []task
+	// yielding has the yielding waits until Resolve has decided on them.
+	yielding []edge
+	run      *run
+}
+
+type task struct {
+	name  string
+	join  bool
+	waits []edge
+}
+
+type edge struct {
+	from, on Task
+	Wait
+}
+
+// Add returns a new task. The name is for logs and errors.
+func (s *Schedule) Add(name string) Task {
+	s.tasks = append(s.tasks, task{name: name})
+	return Task(len(s.tasks) - 1)
+}
+
+// Join returns a new task that does no work. It ends when all that it waits for
+// has ended, and passes on any skip. N tasks that must each follow the same M
+// others take N + M waits through a join.
+func (s *Schedule) Join(name string) Task {
+	t := s.Add(name)
+	s.tasks[t].join = true
+	return t
+}
+
+// Wait has one task follow another.
+func (s *Schedule) Wait(t, on Task, w Wait) {
+	switch e := (edge{t, on, w}); {
+	case on == None:
+	case w.Yields > 0:
+		s.yielding = append(s.yielding, e)
+	default:
+		s.keep(e)
+	}
+}
+
+func (s *Schedule) keep(e edge) { s.tasks[e.from].waits = append(s.tasks[e.from].waits, e) }
+
+// Blockers returns a function that lists the tasks whose failure would skip a
+// given one directly, by the waits so far.
+func (s *Schedule) Blockers() func(Task) []Task {
+	blockers := make([][]Task, len(s.tasks))
+	for e := range s.edges() {
+		if e.Blocks {
+			blockers[e.from] = append(blockers[e.from], e.on)
+		}
+	}
+	return func(t Task) []Task { return blockers[t] }
+}
+
+func (s *Schedule) edges() iter.Seq[edge] {
+	return func(yield func(edge) bool) {
+		for i := range s.tasks {
+			for _, e := range s.tasks[i].waits {
+				if !yield(e) {
+					return
+				}
+			}
+		}
+		for _, e := range s.yielding {
+			if !yield(e) {
+				return
+			}
+		}
+	}
+}
+
+func (s *Schedule) log(verb string, e edge) {
+	if s.Log != nil {
+		s.Log(fmt.Sprintf("%s %s %s: %s", s.tasks[e.from].name, verb, s.tasks[e.on].name, e.Reason))
+	}
+}
