@@ -145,3 +145,11 @@ func (h *History) Uses(addr Addr) []Addr {
 	}
 	return h.Dependencies(addr)
 }
+
+// UsedBy is the inverse of [History.Uses].
+func (h *History) UsedBy(addr Addr) []Addr {
+	if o, isObject := h.Objects[addr]; isObject {
+		return []Addr{InstanceAddr(o.Addr)}
+	}
+	return h.Dependents(addr)
+}

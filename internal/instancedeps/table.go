@@ -101,6 +101,9 @@ type Node struct {
 	Instance addrs.AbsResourceInstance
 	// Removed marks an instance that is in the state but not the configuration.
 	Removed bool
+	// Late marks a removed instance that falls under create_before_destroy, and so
+	// is destroyed after the creates.
+	Late bool
 	// Held marks what the plan leaves out: an instance that is untargeted,
 	// excluded or deferred, and whatever else would read a change of one.
 	Held bool
@@ -139,6 +142,10 @@ type Table struct {
 	Partial  bool
 	Targeted bool
 	Walked   []Addr
+
+	// OutputReads is set for a destroy, whose table has no nodes. It has, for each
+	// root output, the managed Instance and Resource addresses that the output reads.
+	OutputReads map[string][]Addr `json:",omitempty"`
 
 	// The lists below are sorted by address.
 	Additions    []Addition

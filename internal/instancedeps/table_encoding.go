@@ -32,6 +32,7 @@ type encodedNode struct {
 	Needs   [][3]int `json:"n,omitempty"` // address, role, trail or noTrail
 	Retains []int    `json:"k,omitempty"`
 	Removed bool     `json:"r,omitempty"`
+	Late    bool     `json:"l,omitempty"`
 	Held    bool     `json:"h,omitempty"`
 	Unknown bool     `json:"u,omitempty"`
 	Guarded bool     `json:"g,omitempty"`
@@ -80,7 +81,7 @@ func (t *Table) MarshalJSON() ([]byte, error) {
 	nodes := make([]encodedNode, 0, len(t.Nodes))
 	for _, addr := range slices.SortedFunc(maps.Keys(t.Nodes), Addr.Compare) {
 		node := t.Nodes[addr]
-		out := encodedNode{Addr: e.addr(addr), Removed: node.Removed, Held: node.Held, Unknown: node.Unknown, Guarded: node.Guarded}
+		out := encodedNode{Addr: e.addr(addr), Removed: node.Removed, Late: node.Late, Held: node.Held, Unknown: node.Unknown, Guarded: node.Guarded}
 		for _, need := range node.Needs {
 			out.Needs = append(out.Needs, [3]int{e.addr(need.On), int(need.Role), e.trail(need.Trail)})
 		}
@@ -140,7 +141,7 @@ func (t *Table) UnmarshalJSON(src []byte) error {
 	t.Nodes = make(map[Addr]*Node, len(d.Nodes))
 	for _, in := range d.Nodes {
 		addr := d.addr(in.Addr)
-		node := &Node{Removed: in.Removed, Held: in.Held, Unknown: in.Unknown, Guarded: in.Guarded}
+		node := &Node{Removed: in.Removed, Late: in.Late, Held: in.Held, Unknown: in.Unknown, Guarded: in.Guarded}
 		for _, need := range in.Needs {
 			d.damaged = d.damaged || need[1] < 0 || need[1] > int(After)
 			node.Needs = append(node.Needs, Need{On: d.addr(need[0]), Role: Role(need[1]), Trail: d.trail(need[2])})

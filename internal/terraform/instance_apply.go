@@ -1,6 +1,7 @@
 package terraform
 
 import (
+	"log"
 	"slices"
 	"sync"
 
@@ -9,17 +10,21 @@ import (
 	"github.com/hashicorp/terraform/internal/configs"
 	"github.com/hashicorp/terraform/internal/dag"
 	"github.com/hashicorp/terraform/internal/instancedeps"
+	"github.com/hashicorp/terraform/internal/instancedeps/lifecycle"
+	"github.com/hashicorp/terraform/internal/instancedeps/schedule"
+	"github.com/hashicorp/terraform/internal/logging"
 	"github.com/hashicorp/terraform/internal/plans"
 	"github.com/hashicorp/terraform/internal/states"
 	"github.com/hashicorp/terraform/internal/tfdiags"
 )
 
-// applyRun is the gate of an apply walk. Stock's graph gives order, and the
-// table and the records say whom a failure concerns.
+// applyRun carries out one apply. It turns the vertices of stock's graph into tasks
+// of a schedule, runs upstream's code for each, and serves the values that they read.
+// Package lifecycle decides on the order.
 //
-// The gate denies by default. A vertex of a type that [isUnderstood] does not list
-// behaves as in stock, and an error that the table cannot place blocks all of its
-// vertex's descendants.
+// It denies by default. A vertex of a type that [isUnderstood] does not list behaves
+// as in stock, and an error that the table cannot place blocks all of its vertex's
+// descendants.
 //
 // Nil is stock's walk: the methods that upstream's code calls accept it.
 type applyRun struct {
@@ -27,26 +32,30 @@ type applyRun struct {
 	plan  *plans.Plan
 	table *instancedeps.Table
 	opts  InstanceApplyOpts
-	visit dag.WalkFunc
 
 	// These are set before the walk.
-	view *view
+	tasks *applyTasks
 	// operations has every create, update, read and destroy, by vertex.
 	operations map[dag.Vertex]*operation
+	view       *view
+	freed      lifecycle.Freed
 	// debts has the replacements that each cause brings about.
 	debts map[string][]instancedeps.Replacement
 	// gaps bridges the records of dependents while instances are replaced.
-	gaps  *replacementGaps
-	early bool
+	gaps *replacementGaps
+	// visit is upstream's function that runs one vertex.
+	visit dag.WalkFunc
 
-	// trials caches trialOf.
-	trials memo[trialKey, trial]
+	// These cache what can be told from the syntax of a block or a named value.
+	trials     memo[trialKey, trial]
+	blockSites memo[*configs.Resource, pickSites]
+	valueSites memo[hcl.Expression, pickSites]
 
 	// mu guards all below.
 	mu       sync.Mutex
 	diags    tfdiags.Diagnostics
-	trouble  *trouble
-	progress *progress
+	failures *failureTracker
+	caches   cacheClock
 	entries  instancedeps.Entries
 	// outputsDone has the root outputs that were brought up to date.
 	outputsDone map[instancedeps.Addr]bool
@@ -89,25 +98,35 @@ func wasWalked(table *instancedeps.Table, v dag.Vertex) bool {
 	return isOperation
 }
 
+func newApplyRun(plan *plans.Plan, config *configs.Config, g *Graph) *applyRun {
+	r := &applyRun{gateBase: gateBase{config: config, input: plan.PriorState}, plan: plan, table: plan.InstanceDeps}
+	r.operations = findOperations(g, plan)
+	r.schedule(g)
+	return r
+}
+
+// checkSchedule reports a loop in the order of a plan's operations, as stock learns
+// of one by building the graph. Only a destroy can bring one that the graph lacks.
+// The graph is nil if it could not be built.
+func checkSchedule(plan *plans.Plan, config *configs.Config, g *Graph) error {
+	if g == nil || plan.InstanceDeps == nil || !slices.ContainsFunc(g.Vertices(), isDestroyer) {
+		return nil
+	}
+	return newApplyRun(plan, config, g).tasks.Resolve()
+}
+
 // beginApply prepares the walk of a graph. It changes the state that the walk
 // starts from.
 func beginApply(plan *plans.Plan, config *configs.Config, g *Graph, changes *plans.Changes, working *states.State, opts *ApplyOpts) *applyRun {
 	if plan.InstanceDeps == nil {
 		return nil
 	}
-	r := &applyRun{
-		gateBase: gateBase{config: config, input: plan.PriorState},
-		plan:     plan, table: plan.InstanceDeps, opts: opts.Instances,
-		debts:       map[string][]instancedeps.Replacement{},
-		outputsDone: map[instancedeps.Addr]bool{},
-		// A test's overrides decide which modules expand, which only the real vertices see.
-		early: plan.InstanceDeps.Mode == instancedeps.PerInstance && plan.Overrides.Empty(),
-	}
-	r.operations = findOperations(g, changes)
-	r.gaps = bridgeReplacements(changes, working)
+	r := newApplyRun(plan, config, g)
+	r.opts, r.outputsDone, r.failures = opts.Instances, map[instancedeps.Addr]bool{}, newFailureTracker(r.table)
+	r.freed = r.tasks.order.Freed(changes.Resources)
+	r.gaps = bridgeReplacements(r.table, changes, working)
 	r.view = newView(r, changes)
-	r.trouble = newTrouble(r)
-	r.progress = newProgress(r, g)
+	r.debts = map[string][]instancedeps.Replacement{}
 	for _, replacement := range r.table.Replacements {
 		if !replacement.Owed {
 			r.debts[replacement.Cause] = append(r.debts[replacement.Cause], replacement)
@@ -135,80 +154,57 @@ func (r *applyRun) keysUnknown(group instancedeps.Addr) bool {
 
 func (r *applyRun) admitUnknown() func(*BuiltinEvalContext, hcl.Expression, repeated) { return nil }
 
-func (r *applyRun) walk(g *Graph, visit dag.WalkFunc) tfdiags.Diagnostics {
+func (r *applyRun) walk(g *Graph, visit dag.WalkFunc) (diags tfdiags.Diagnostics) {
 	if !r.begin(g) {
 		return r.walkSubgraph(g, visit)
 	}
 	r.visit = visit
-	g.WalkGated(r, MaxCauses)
+	if logging.IsDebugOrHigher() {
+		r.tasks.Log = func(line string) { log.Printf("[TRACE] schedule: %s", line) }
+	}
+	if err := r.tasks.Resolve(); err != nil {
+		return diags.Append(err)
+	}
+	r.tasks.Run(func(task schedule.Task, upstream schedule.Outcome) schedule.Result {
+		defer logging.PanicHandler()
+		defer r.locked(r.caches.tick)
+		return r.tasks.work[task](upstream)
+	})
 	return r.diags
 }
 
-// Eager implements [dag.Gate].
-func (r *applyRun) Eager(v dag.Vertex) bool {
-	op := r.operations[v]
-	return op != nil && r.early && r.mayStartEarly(op)
+// visitVertex runs a vertex of the top-level graph. It is blocked by an error that
+// comes back, which is one that the table has no node for.
+func (r *applyRun) visitVertex(v dag.Vertex) schedule.Outcome {
+	return r.noteErrors(dag.VertexName(v), r.visit(v))
 }
 
-// Fence implements [dag.Gate]. Nothing overtakes a destroy that stock puts first,
-// or a vertex of an unknown type.
-func (r *applyRun) Fence(v dag.Vertex) bool { return isDestroyer(v) || !isUnderstood(v) }
-
-// Visit implements [dag.Gate].
-func (r *applyRun) Visit(v dag.Vertex, turn *dag.Turn) (blocks []string) {
-	op := r.operations[v]
-	if op != nil {
-		op.turn = turn
-	} else if causes := turn.Blocked(); len(causes) > 0 && !isCloser(v) {
-		return nil
-	}
-	if !isUnderstood(v) {
-		if causes := r.failuresAbove(v); len(causes) > 0 {
-			r.locked(func() { r.trouble.unexplained = true })
-			return causes
-		}
-	}
-	diags := r.visit(v)
-
+func (r *applyRun) noteErrors(name string, diags tfdiags.Diagnostics) schedule.Outcome {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.diags = r.diags.Append(diags)
-	r.progress.tick()
-	switch {
-	case op != nil && op.result == failed && r.table.Mode == instancedeps.PerResource:
-		return []string{op.instance.Name}
-	case diags.HasErrors():
-		r.trouble.noteUnexplained(dag.VertexName(v))
-		return []string{dag.VertexName(v)}
+	if r.diags = r.diags.Append(diags); !diags.HasErrors() {
+		return schedule.Outcome{}
 	}
-	return nil
-}
-
-// isCloser tells the vertices that release something, which run whatever failed.
-func isCloser(v dag.Vertex) bool {
-	switch v.(type) {
-	case *graphNodeCloseProvider, *nodeEphemeralResourceClose, *nodeCloseModule:
-		return true
-	}
-	return false
+	r.failures.noteUnplaced(name)
+	return schedule.Failed(name)
 }
 
 func (r *applyRun) execute(shared *BuiltinEvalContext, v GraphNodeExecutable) tfdiags.Diagnostics {
-	ctx := r.contextFor(shared, v)
-	if op := r.operations[v]; op != nil {
-		r.operate(ctx, op)
-		return nil
-	}
 	if isPlaceholder(v) {
 		return nil
 	}
+	ctx := r.contextFor(shared, v)
 	defer r.acquire()()
+	if op := r.operations[v]; op != nil {
+		r.attempt(ctx, op)
+		return nil
+	}
 	return r.evaluate(ctx, v)
 }
 
 // halted reports whether nothing new is to start. The caller holds the mutex.
 func (r *applyRun) halted() bool {
-	return r.stopped() || r.saveFailed || (r.opts.FailFast && len(r.trouble.failures) > 0)
+	return r.stopped() || r.saveFailed || (r.opts.FailFast && len(r.failures.names) > 0)
 }
 
 func (r *applyRun) locked(f func()) {

@@ -23,10 +23,10 @@ import (
 // mayStartEarly reports whether an operation need wait only for its instance's
 // own dependencies, and not for the whole blocks that stock has it wait for.
 func (r *applyRun) mayStartEarly(op *operation) bool {
-	if op.creator == nil || op.creator.Config == nil || op.creator.Config.Container != nil || r.table.Nodes[op.instance] == nil {
+	if op.creator == nil || op.creator.Config == nil || op.creator.Config.Container != nil || r.table.Nodes[op.Instance] == nil {
 		return false
 	}
-	return !r.trialOf(op.creator.NodeAbstractResourceInstance, op.creator.Config, op.action).readsOutside
+	return !r.trialOf(op.creator.NodeAbstractResourceInstance, op.creator.Config, op.Action).readsOutside
 }
 
 // trial is what the instances of one block evaluate besides their arguments.
@@ -123,7 +123,7 @@ func outsideCalls(expr hcl.Expression) (calls []*hclsyntax.FunctionCallExpr) {
 // Ahead of stock's order, to say no only costs time, so any error or doubt counts
 // as unknown. Otherwise no means that the instance is skipped, so only what is
 // certain counts, and an error is left for the vertex to report.
-func (r *applyRun) canStart(ctx *BuiltinEvalContext, n *NodeAbstractResourceInstance, early bool, block *configs.Resource, action plans.Action) bool {
+func (r *applyRun) canStart(ctx *BuiltinEvalContext, n *NodeAbstractResourceInstance, early bool, block *configs.Resource, action plans.Action, arguments func() (cty.Value, tfdiags.Diagnostics)) bool {
 	data, ok := repetitionData(ctx, n.Config.ForEach, n.Addr.Resource.Key)
 	if !ok || n.Schema == nil {
 		return n.Schema == nil
@@ -134,10 +134,8 @@ func (r *applyRun) canStart(ctx *BuiltinEvalContext, n *NodeAbstractResourceInst
 		}
 		return val.IsWhollyKnown()
 	}
-	if action != plans.NoOp {
-		if val, _, diags := ctx.EvaluateBlock(n.Config.Config, n.Schema.Body, nil, data); !known(val, diags) {
-			return false
-		}
+	if action != plans.NoOp && !known(arguments()) {
+		return false
 	}
 	t := r.trialOf(n, block, action)
 	exprs := t.independent
@@ -146,4 +144,17 @@ func (r *applyRun) canStart(ctx *BuiltinEvalContext, n *NodeAbstractResourceInst
 	}
 	scope := ctx.EvaluationScope(nil, nil, data)
 	return !slices.ContainsFunc(exprs, func(expr hcl.Expression) bool { return !known(scope.EvalExpr(expr, cty.DynamicPseudoType)) })
+}
+
+// trialArguments evaluates an instance's arguments. They are unknown if its each.value is not at hand.
+func trialArguments(ctx *BuiltinEvalContext, n *NodeAbstractResourceInstance) (cty.Value, tfdiags.Diagnostics) {
+	data, ok := repetitionData(ctx, n.Config.ForEach, n.Addr.Resource.Key)
+	if !ok || n.Schema == nil {
+		return cty.DynamicVal, nil
+	}
+	val, _, diags := ctx.EvaluateBlock(n.Config.Config, n.Schema.Body, nil, data)
+	if diags.HasErrors() {
+		return cty.DynamicVal, diags
+	}
+	return val, diags
 }

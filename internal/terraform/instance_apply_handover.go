@@ -28,7 +28,7 @@ type replacementGaps struct {
 }
 
 // bridgeReplacements changes the records of the state that the walk starts from.
-func bridgeReplacements(changes *plans.Changes, working *states.State) *replacementGaps {
+func bridgeReplacements(table *instancedeps.Table, changes *plans.Changes, working *states.State) *replacementGaps {
 	g := &replacementGaps{replaced: map[instancedeps.Addr]instancedeps.Change{}}
 	for _, change := range changes.Resources {
 		if change.Action.IsReplace() {
@@ -38,7 +38,7 @@ func bridgeReplacements(changes *plans.Changes, working *states.State) *replacem
 	if len(g.replaced) == 0 {
 		return nil
 	}
-	g.history, g.first = working.History(), destroyedFirst(changes, working)
+	g.history, g.first = working.History(), destroyedFirst(table, changes, working)
 	g.bridged = g.history.HandOver(g.replaced, g.isHeir)
 	working.SetRecords(g.bridged)
 	return g

@@ -1,33 +1,42 @@
 package terraform
 
 import (
+	"sync"
+
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/hashicorp/terraform/internal/addrs"
 	"github.com/hashicorp/terraform/internal/dag"
 	"github.com/hashicorp/terraform/internal/instancedeps"
+	"github.com/hashicorp/terraform/internal/instancedeps/lifecycle"
+	"github.com/hashicorp/terraform/internal/instancedeps/schedule"
 	"github.com/hashicorp/terraform/internal/plans"
 	"github.com/hashicorp/terraform/internal/tfdiags"
 )
 
-// operation is one vertex that acts on one object.
+// operation is one vertex that creates, updates, reads or destroys one object.
 type operation struct {
-	vertex   GraphNodeExecutable
-	addr     addrs.AbsResourceInstance
-	instance instancedeps.Addr
-	// action is what is planned for the instance, of which this may be one half.
-	action plans.Action
-
-	// creator is nil for a destroy, and object is the one that it destroys.
+	lifecycle.Operation
+	vertex GraphNodeExecutable
+	// creator is the vertex again, and nil for a destroy.
 	creator *NodeApplyableResourceInstance
-	object  instancedeps.Addr
-	// last is set for a destroy that comes after the creates, under create_before_destroy.
-	last bool
+	// createFirst is the create_before_destroy flag to store, which is the block's.
+	createFirst bool
+	// turn is the task that ends when stock would run the vertex.
+	turn schedule.Task
 
-	// The goroutine that visits the vertex sets the rest.
-	turn   *dag.Turn
-	result result
-	causes []string
+	// The operation's task sets the rest.
+
+	// early is set while the operation may run ahead of its turn.
+	early bool
+	// since is the time of the cache clock at which its waits were over.
+	since int
+	// again has the waits that it needs before it is tried once more, and
+	// namesFree is set once it has asked for those of [lifecycle.Freed].
+	again     []schedule.Request
+	namesFree bool
+	result    result
+	causes    []string
 	// watched is the value of replace_on_change, and recorded is set once the
 	// object has its new record.
 	watched  cty.Value
@@ -43,9 +52,9 @@ const (
 	skipped
 )
 
-func findOperations(g *Graph, changes *plans.Changes) map[dag.Vertex]*operation {
+func findOperations(g *Graph, plan *plans.Plan) map[dag.Vertex]*operation {
 	actions := map[instancedeps.Addr]plans.Action{}
-	for _, change := range changes.Resources {
+	for _, change := range plan.Changes.Resources {
 		actions[instancedeps.ObjectAddr(change.Addr, change.DeposedKey)] = change.Action
 	}
 	operations := map[dag.Vertex]*operation{}
@@ -55,91 +64,127 @@ func findOperations(g *Graph, changes *plans.Changes) map[dag.Vertex]*operation 
 		if !isInstance || !isExecutable || !isUnderstood(v) {
 			continue
 		}
-		op := &operation{vertex: executable, addr: n.ResourceInstanceAddr()}
-		op.instance, op.object = instancedeps.InstanceAddr(op.addr), instancedeps.ObjectAddr(op.addr, addrs.NotDeposed)
-		if op.creator, _ = v.(*NodeApplyableResourceInstance); op.creator == nil {
-			op.last = createsBeforeDestroying(v)
-			// A deposed key that the plan does not have is for the object that is current now.
+		op, key := &operation{vertex: executable}, addrs.NotDeposed
+		op.Addr = n.ResourceInstanceAddr()
+		// A deposed key that the plan does not have is for the object that is current now.
+		if deposed, ok := v.(GraphNodeDeposedResourceInstanceObject); ok {
 			if _, planned := actions[destroyedObject(v)]; planned {
-				op.object = destroyedObject(v)
+				key = deposed.DeposedInstanceObjectKey()
 			}
 		}
-		op.action = actions[op.object]
+		op.Instance, op.Object = instancedeps.InstanceAddr(op.Addr), instancedeps.ObjectAddr(op.Addr, key)
+		op.Action = actions[op.Object]
+		if provider, _ := v.(GraphNodeProviderConsumer).ProvidedBy(); provider != nil {
+			if abs, ok := provider.(addrs.AbsProviderConfig); ok {
+				op.Provider = instancedeps.ProviderAddr(abs)
+			}
+		}
+		if instance := plan.PriorState.ResourceInstance(op.Addr); instance != nil && instance.Object(key) != nil {
+			op.StoredBlocks = instance.Object(key).Dependencies
+		}
+		if op.creator, _ = v.(*NodeApplyableResourceInstance); op.creator == nil {
+			node := plan.InstanceDeps.Nodes[op.Instance]
+			op.Destroys, op.Late = true, key != addrs.NotDeposed || op.Action == plans.CreateThenDelete || (node != nil && node.Late)
+		} else {
+			op.ConfiguredBlocks, op.createFirst = op.creator.Dependencies, op.creator.CreateBeforeDestroy()
+			if plan.InstanceDeps.Mode == instancedeps.PerInstance {
+				op.followPlannedOrder(g)
+			}
+		}
 		operations[v] = op
 	}
 	return operations
 }
 
-// operate runs an operation or skips it. It decides before the vertex executes,
-// which would already have deposed or dropped an object.
-func (r *applyRun) operate(ctx *BuiltinEvalContext, op *operation) {
-	if op.creator != nil && op.creator.Config != nil {
-		ctx.reader.operation = op
+// followPlannedOrder has a replacement go by its planned action. The vertex would
+// depose the old object if its block inherits create_before_destroy, though the
+// plan has found that this instance does not.
+func (op *operation) followPlannedOrder(g *Graph) {
+	for _, v := range g.DownEdges(op.creator) {
+		if block, ok := v.(*nodeExpandApplyableResource); ok && block.Addr.Equal(op.Addr.ConfigResource()) {
+			op.createFirst = op.createFirst || block.CreateBeforeDestroy()
+		}
 	}
-	if r.Eager(op.vertex) && r.attemptEarly(ctx, op) {
-		return
+	if op.Action == plans.DeleteThenCreate {
+		op.creator.forceCreateBeforeDestroy = false
 	}
-	blocked := op.turn.Blocked()
-	var since int
-	r.locked(func() { since = r.progress.clock })
-	defer r.acquire()()
-	r.attempt(ctx, op, since, blocked, false)
 }
 
-// attemptEarly waits for the operation's own dependencies alone. If its values
-// then come out unknown it gives up its slot: a mistake costs time, not correctness.
-func (r *applyRun) attemptEarly(ctx *BuiltinEvalContext, op *operation) (settled bool) {
-	wait := r.progress.waits[op.instance]
-	select {
-	case <-op.turn.Ready():
-		return false
-	case <-wait.ready:
+// operate is the task of an operation.
+func (r *applyRun) operate(op *operation, upstream schedule.Outcome) schedule.Result {
+	if turn, ended := r.tasks.Ended(op.turn); ended {
+		op.early, upstream = false, upstream.And(turn, MaxCauses)
 	}
-	defer r.acquire()()
-	return r.attempt(ctx, op, wait.since, nil, true)
+	switch op.again = nil; {
+	case op.result == failed: // in its preview
+	case upstream.Blocked:
+		op.causes = upstream.Causes
+		r.conclude(op, skipped, nil)
+	default:
+		r.locked(func() { op.since = r.caches.now })
+		r.visitVertex(op.vertex) // which comes back to attempt, with a context and a slot
+	}
+	return schedule.Result{Again: op.again, Outcome: schedule.Outcome{Blocked: op.result != applied, Causes: op.causes}}
 }
 
-// attempt decides on an operation, with values no older than since.
-func (r *applyRun) attempt(ctx *BuiltinEvalContext, op *operation, since int, blocked []string, early bool) (settled bool) {
-	var halted, doubtful, unexplained bool
+// awaitTurn is the request of a task that has found that it cannot run early.
+func awaitTurn(turn schedule.Task) []schedule.Request {
+	return []schedule.Request{{On: turn, Wait: schedule.Wait{Blocks: true, Yields: lifecycle.YieldsLast, Reason: "its values are not known sooner"}}}
+}
+
+// attempt runs an operation, skips it or puts it off. It decides before the vertex
+// executes, which would already have deposed or dropped an object.
+func (r *applyRun) attempt(ctx *BuiltinEvalContext, op *operation) {
+	var halted, mayHaveUnknowns, unplaced bool
 	r.locked(func() {
-		op.causes = mergeCauses(r.trouble.causesFor(op), blocked)
-		halted, doubtful, unexplained = r.halted() || r.trouble.providerMissing(op), r.doubtful(), r.trouble.unexplained
-		ctx.reader.gen = r.progress.generationSince(since)
+		if op.creator != nil {
+			op.causes = r.failures.behindValues[op.Instance]
+		}
+		halted, mayHaveUnknowns, unplaced = r.halted(), r.mayHaveUnknowns(), r.failures.unplaced
+		ctx.reader.gen = r.caches.since(op.since)
 	})
 	switch {
-	case early && unexplained:
-		return false
 	case len(op.causes) > 0:
 		r.conclude(op, skipped, nil)
-		return true
+		return
 	case halted:
 		r.conclude(op, notStarted, nil)
-		return true
+		return
 	}
 
-	if ctx.reader.operation != nil {
-		n, config := op.creator.NodeAbstractResourceInstance, op.creator.Config
-		n.Config = ctx.reader.gen.hoistedConfig(config, n.Addr)
-		defer func() { n.Config = config }()
-		if (early || doubtful) && !r.canStart(ctx, n, early, config, op.action) {
-			if !early {
-				r.locked(func() { op.causes = r.trouble.allFailures() })
-				r.conclude(op, skipped, nil)
+	if op.creator != nil && op.creator.Config != nil {
+		n, block := op.creator.NodeAbstractResourceInstance, op.creator.Config
+		ctx.reader.operation, ctx.reader.onDemand = op, true
+		r.pickForInstance(ctx, n)
+		n.Config = ctx.reader.gen.hoistedConfig(block, n.Addr)
+		defer func() { n.Config = block }()
+
+		arguments := sync.OnceValues(func() (cty.Value, tfdiags.Diagnostics) { return trialArguments(ctx, n) })
+		_, atTurn := r.tasks.Ended(op.turn)
+		switch {
+		case op.early && (unplaced || !r.canStart(ctx, n, true, block, op.Action, arguments)):
+			op.early, op.again = false, awaitTurn(op.turn)
+			return
+		case !op.early && (mayHaveUnknowns || !atTurn) && !r.canStart(ctx, n, false, block, op.Action, arguments):
+			r.locked(func() { op.causes = r.failures.all() })
+			r.conclude(op, skipped, nil)
+			return
+		case !op.namesFree && op.Action != plans.NoOp && r.freed.Any(n.Addr.Resource.Resource.Type):
+			val, _ := arguments()
+			if op.namesFree, op.again = true, r.freed.WaitsFor(n.Addr.Resource.Resource.Type, val); len(op.again) > 0 {
+				return
 			}
-			return !early
 		}
 	}
 	hook := &resultHook{}
 	ctx.Hooks = append([]Hook{hook}, ctx.Hooks...)
 	diags := r.perform(ctx, op)
 	r.conclude(op, hook.resultOf(diags), diags)
-	return true
 }
 
 func (r *applyRun) perform(ctx *BuiltinEvalContext, op *operation) (diags tfdiags.Diagnostics) {
 	if op.creator == nil {
-		if op.action == plans.DeleteThenCreate {
+		if op.Action == plans.DeleteThenCreate {
 			ctx.Hooks = append([]Hook{&debtHook{run: r, op: op}}, ctx.Hooks...)
 		}
 		return r.run(ctx, op.vertex)
@@ -148,7 +193,7 @@ func (r *applyRun) perform(ctx *BuiltinEvalContext, op *operation) (diags tfdiag
 		return diags
 	}
 	diags = diags.Append(r.run(ctx, op.vertex))
-	if op.action == plans.Update && !op.recorded && !diags.HasErrors() {
+	if op.Action == plans.Update && !op.recorded && !diags.HasErrors() {
 		r.recordUnchanged(op)
 	}
 	return diags
@@ -156,16 +201,17 @@ func (r *applyRun) perform(ctx *BuiltinEvalContext, op *operation) (diags tfdiag
 
 func (r *applyRun) conclude(op *operation, result result, diags tfdiags.Diagnostics) {
 	if result == applied && op.creator != nil {
-		r.view.reveal(op.instance)
+		r.view.reveal(op.Instance)
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	op.result, r.diags = result, r.diags.Append(diags)
-	// As in stock, no output is updated from an operation that met an interrupt.
-	if result != applied || diags.HasErrors() {
-		r.trouble.noteOperation(op)
+	if result == failed {
+		op.causes, r.failures.names = []string{op.Instance.Name}, append(r.failures.names, op.Instance.Name)
 	}
-	if op.creator != nil {
-		r.progress.finish(op.instance)
+	// As in stock, no output is updated from an operation that met an interrupt.
+	isCurrent := op.creator != nil || (op.Action == plans.Delete && op.Object.Name == op.Instance.Name)
+	if isCurrent && (result != applied || diags.HasErrors()) {
+		r.failures.markUnfinished(op.Instance, op.causes)
 	}
 }

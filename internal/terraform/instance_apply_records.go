@@ -21,13 +21,14 @@ func recordApplied(evalCtx EvalContext, obj *states.ResourceInstanceObject, fail
 	}
 	r, op := ctx.reader.gate.(*applyRun), ctx.reader.operation
 	obj.Record, op.recorded = r.nextRecord(op, r.currentObject(op), failed), true
+	obj.CreateBeforeDestroy = op.createFirst
 	if !failed {
 		r.writeDebts(op)
 	}
 }
 
 func (r *applyRun) currentObject(op *operation) instancedeps.Applied {
-	return r.walker.State.ResourceInstanceObject(op.addr, addrs.NotDeposed).Applied(op.addr, addrs.NotDeposed)
+	return r.walker.State.ResourceInstanceObject(op.Addr, addrs.NotDeposed).Applied(op.Addr, addrs.NotDeposed)
 }
 
 // nextRecord returns the record of the object that a create or update leaves.
@@ -36,11 +37,11 @@ func (r *applyRun) currentObject(op *operation) instancedeps.Applied {
 func (r *applyRun) nextRecord(op *operation, was instancedeps.Applied, keepOld bool) *instancedeps.Record {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	entries := r.entries.Within(r.entries.Of(r.table, op.instance), blockAddrs(op.creator.Dependencies))
+	entries := r.entries.Within(r.entries.Of(r.table, op.Instance), blockAddrs(op.creator.Dependencies))
 	var record *instancedeps.Record
-	if node := r.table.Nodes[op.instance]; op.action == plans.Update && (keepOld || node == nil) {
+	if node := r.table.Nodes[op.Instance]; op.Action == plans.Update && (keepOld || node == nil) {
 		entries, record = append(entries, was.Entries()...), was.Record
-	} else if op.action == plans.Update {
+	} else if op.Action == plans.Update {
 		// Of the old entries and their marks, only the retained ones stay.
 		retained := r.entries.Within(was.Entries(), node.Retains)
 		entries, record = append(entries, retained...), was.Record.WithDependsOn(retained).WithOwed(nil)
@@ -48,7 +49,7 @@ func (r *applyRun) nextRecord(op *operation, was instancedeps.Applied, keepOld b
 	if !keepOld {
 		record = record.WithDigest(nextDigest(op.watched, record.Digest()))
 	}
-	if r.table.Mode == instancedeps.PerResource || r.table.Nodes[op.instance] == nil {
+	if r.table.Mode == instancedeps.PerResource || r.table.Nodes[op.Instance] == nil {
 		return record.WithoutDependsOn()
 	}
 	return record.WithDependsOn(entries)
@@ -70,7 +71,7 @@ func (r *applyRun) recordUnchanged(op *operation) {
 	was := r.currentObject(op)
 	was.Record = r.gaps.giveBack(was, nil)
 	next := r.nextRecord(op, was, true)
-	r.editRecord(op.addr, func(*instancedeps.Record) *instancedeps.Record {
+	r.editRecord(op.Addr, func(*instancedeps.Record) *instancedeps.Record {
 		return next.WithDigest(nextDigest(op.watched, next.Digest()))
 	})
 	r.writeDebts(op)
@@ -90,7 +91,7 @@ func (r *applyRun) editRecord(addr addrs.AbsResourceInstance, edit func(*instanc
 // the old one, since its replacement waits for this operation, and the debt goes
 // with it.
 func (r *applyRun) writeDebts(op *operation) {
-	for _, replacement := range r.debts[op.instance.Name] {
+	for _, replacement := range r.debts[op.Instance.Name] {
 		node := r.table.Nodes[instancedeps.Addr{Kind: instancedeps.Instance, Name: replacement.Addr}]
 		debt := instancedeps.Debt{Rule: replacement.Rule, Cause: replacement.Cause}
 		r.editRecord(node.Instance, func(record *instancedeps.Record) *instancedeps.Record {
@@ -137,7 +138,7 @@ func (r *applyRun) adopt() {
 	base.reader.gen = &generation{}
 	for _, name := range r.table.Adoptions {
 		addr := instancedeps.Addr{Kind: instancedeps.Instance, Name: name}
-		if r.trouble.unexplained || r.halted() || r.trouble.unfinished[addr] || r.trouble.readsUnfinished(addr) {
+		if r.failures.unplaced || r.halted() || r.failures.isUnfinished(addr) || r.failures.readsUnfinished(addr) {
 			continue
 		}
 		n := NewNodeAbstractResourceInstance(r.table.Nodes[addr].Instance)

@@ -17,6 +17,7 @@ func (r *applyRun) finishApply(diags tfdiags.Diagnostics) tfdiags.Diagnostics {
 	}
 	r.adopt()
 	r.tidyRecords()
+	r.keepSurvivingOutputs()
 	report := r.report()
 	if r.opts.Report != nil {
 		*r.opts.Report = report
@@ -40,21 +41,21 @@ func (r *applyRun) finishApply(diags tfdiags.Diagnostics) tfdiags.Diagnostics {
 func (r *applyRun) report() (report ApplyReport) {
 	byInstance := map[instancedeps.Addr][]*operation{}
 	for _, op := range r.operations {
-		byInstance[op.instance] = append(byInstance[op.instance], op)
+		byInstance[op.Instance] = append(byInstance[op.Instance], op)
 	}
 	for _, ops := range byInstance {
 		changes := slices.DeleteFunc(slices.Clone(ops), (*operation).isBookkeeping)
 		left := slices.DeleteFunc(slices.Clone(changes), func(op *operation) bool { return op.result == applied })
 		switch {
 		case slices.ContainsFunc(ops, func(op *operation) bool { return op.result == failed }):
-			report.Failed = append(report.Failed, ops[0].addr)
+			report.Failed = append(report.Failed, ops[0].Addr)
 		case len(left) > 0:
 			report.Skipped = append(report.Skipped, skippedChange(changes, left))
 		case len(changes) > 0:
 			report.Applied++
 		}
 	}
-	for _, name := range r.trouble.failures {
+	for _, name := range r.failures.names {
 		addr := instancedeps.Addr{Kind: instancedeps.Instance, Name: name}
 		if node := r.table.Nodes[addr]; node != nil && byInstance[addr] == nil {
 			report.Failed = append(report.Failed, node.Instance) // an ephemeral one
@@ -73,20 +74,20 @@ func (r *applyRun) report() (report ApplyReport) {
 
 // isBookkeeping tells an operation that the plan does not show as a change.
 func (op *operation) isBookkeeping() bool {
-	return op.action == plans.NoOp || (op.addr.Resource.Resource.Mode == addrs.DataResourceMode &&
+	return op.Action == plans.NoOp || (op.Addr.Resource.Resource.Mode == addrs.DataResourceMode &&
 		(op.creator == nil || (op.creator.Config != nil && op.creator.Config.Container != nil)))
 }
 
 // skippedChange describes an instance of whose operations some are left.
 func skippedChange(all, left []*operation) SkippedChange {
-	skip := SkippedChange{Addr: left[0].addr, Action: plans.Delete}
+	skip := SkippedChange{Addr: left[0].Addr, Action: plans.Delete}
 	for _, op := range left {
 		skip.Because = mergeCauses(skip.Because, op.causes)
-		if op.creator != nil || op.action == plans.Forget {
-			skip.Action = op.action
+		if op.creator != nil || op.Action == plans.Forget {
+			skip.Action = op.Action
 		}
 	}
-	if skip.Action.IsReplace() && slices.ContainsFunc(all, func(op *operation) bool { return op.action == skip.Action && op.result == applied }) {
+	if skip.Action.IsReplace() && slices.ContainsFunc(all, func(op *operation) bool { return op.Action == skip.Action && op.result == applied }) {
 		skip.Action, skip.Gone = plans.Create, true
 	}
 	slices.Sort(skip.Because)

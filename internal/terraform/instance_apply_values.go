@@ -24,7 +24,10 @@ func (r *applyRun) evaluate(ctx *BuiltinEvalContext, v GraphNodeExecutable) tfdi
 		return diags
 
 	case *NodeApplyableResourceInstance:
-		known := func() bool { return r.canStart(ctx, n.NodeAbstractResourceInstance, false, n.Config, plans.Open) }
+		arguments := func() (cty.Value, tfdiags.Diagnostics) { return trialArguments(ctx, n.NodeAbstractResourceInstance) }
+		known := func() bool {
+			return r.canStart(ctx, n.NodeAbstractResourceInstance, false, n.Config, plans.Open, arguments)
+		}
 		done, diags := r.gate(instancedeps.InstanceAddr(n.Addr), known, run)
 		if !done {
 			registerUnopened(ctx, n.NodeAbstractResourceInstance)
@@ -32,13 +35,13 @@ func (r *applyRun) evaluate(ctx *BuiltinEvalContext, v GraphNodeExecutable) tfdi
 		return diags
 
 	case *NodeLocal:
-		return r.contain(instancedeps.LocalAddr(n.Addr), run())
+		return r.isolateError(instancedeps.LocalAddr(n.Addr), run())
 	case *nodeModuleVariable:
 		diags := run()
 		if diags.HasErrors() {
 			ctx.NamedValues().SetInputVariableValue(n.Addr, cty.DynamicVal)
 		}
-		return r.contain(instancedeps.VariableAddr(n.Addr), diags)
+		return r.isolateError(instancedeps.VariableAddr(n.Addr), diags)
 	case *nodeVariableValidation:
 		return r.validate(ctx, n)
 
@@ -46,20 +49,16 @@ func (r *applyRun) evaluate(ctx *BuiltinEvalContext, v GraphNodeExecutable) tfdi
 		if n.Addr.Module.IsRoot() {
 			return r.rootOutput(ctx, n)
 		}
-		diags := r.moduleOutput(ctx, n)
-		if !ctx.NamedValues().HasOutputValue(n.Addr) {
-			ctx.NamedValues().SetOutputValue(n.Addr, cty.DynamicVal) // for readers of the other module instances
-		}
-		return diags
+		return r.moduleOutput(ctx, n)
 	case *nodeCheckAssert:
 		if !r.readsOnlyWhatIsApplied(instancedeps.CheckAddr(n.addr)) {
 			return nil
 		}
 	}
-	// Visit decides on an unknown vertex of the top-level graph. Of one in a
+	// workOf decides on an unknown vertex of the top-level graph. Of one in a
 	// subgraph the ancestors are not at hand, so any failure stops it.
 	var stop bool
-	r.locked(func() { stop = len(r.trouble.failures) > 0 })
+	r.locked(func() { stop = len(r.failures.names) > 0 })
 	if stop && !isUnderstood(v) && !r.graph.HasVertex(v) {
 		return nil
 	}
@@ -69,39 +68,34 @@ func (r *applyRun) evaluate(ctx *BuiltinEvalContext, v GraphNodeExecutable) tfdi
 // gate runs a node unless it is held or something that it needs is missing. It
 // reports whether the node ran and succeeded. known may be nil.
 func (r *applyRun) gate(addr instancedeps.Addr, known func() bool, run func() tfdiags.Diagnostics) (bool, tfdiags.Diagnostics) {
+	reads, _ := r.tasks.Ended(r.tasks.readsOf(addr))
 	var causes []string
-	var skip, doubtful bool
+	var skip, mayHaveUnknowns bool
 	r.locked(func() {
-		causes, doubtful = r.trouble.downstreamOf(addr), r.doubtful()
-		skip = r.table.Holds(addr) || len(causes) > 0 || r.halted() || r.trouble.unfinished[addr]
+		causes, mayHaveUnknowns = mergeCauses(reads.Causes, r.failures.behindValues[addr]), r.mayHaveUnknowns()
+		skip = r.table.Holds(addr) || reads.Blocked || len(causes) > 0 || r.halted() || r.failures.isUnfinished(addr)
 	})
-	if !skip && doubtful && known != nil && !known() {
+	if !skip && mayHaveUnknowns && known != nil && !known() {
 		skip = true
-		r.locked(func() { causes = r.trouble.allFailures() })
+		r.locked(func() { causes = r.failures.all() })
 	}
 	if skip {
-		r.locked(func() {
-			r.trouble.note(addr, causes)
-			r.progress.finish(addr)
-		})
+		r.locked(func() { r.failures.markUnfinished(addr, causes) })
 		return false, nil
 	}
 	diags := run()
-	failed := diags.HasErrors()
-	diags = r.contain(addr, diags)
-	r.locked(func() { r.progress.finish(addr) })
-	return !failed, diags
+	return !diags.HasErrors(), r.isolateError(addr, diags)
 }
 
-// doubtful reports whether a value may be unknown that a full, healthy apply
+// mayHaveUnknowns reports whether a value may be unknown that a full, healthy apply
 // would know. The caller holds the mutex.
-func (r *applyRun) doubtful() bool {
-	return r.plan.UIMode != plans.DestroyMode && (len(r.trouble.failures) > 0 || r.table.Partial || len(r.table.Deferrals) > 0)
+func (r *applyRun) mayHaveUnknowns() bool {
+	return r.plan.UIMode != plans.DestroyMode && (len(r.failures.names) > 0 || r.table.Partial || len(r.table.Deferrals) > 0)
 }
 
-// contain keeps the error of a node in the table from blocking more than those
+// isolateError keeps the error of a node in the table from blocking more than those
 // that need the node. It returns the diagnostics that are left to the walker.
-func (r *applyRun) contain(addr instancedeps.Addr, diags tfdiags.Diagnostics) tfdiags.Diagnostics {
+func (r *applyRun) isolateError(addr instancedeps.Addr, diags tfdiags.Diagnostics) tfdiags.Diagnostics {
 	if diags.HasErrors() && r.table.Holds(addr) {
 		return nil // it reads a stand-in, and nothing that runs reads it: see planRun.excuse
 	}
@@ -110,40 +104,41 @@ func (r *applyRun) contain(addr instancedeps.Addr, diags tfdiags.Diagnostics) tf
 	}
 	r.locked(func() {
 		r.diags = r.diags.Append(diags)
-		r.trouble.fail(addr)
+		r.failures.fail(addr)
 	})
 	return nil
 }
 
-// validate gates each module instance, all of which share one vertex.
+// validate evaluates the validations that have no [guard], which in a destroy is all.
 func (r *applyRun) validate(ctx *BuiltinEvalContext, n *nodeVariableValidation) (diags tfdiags.Diagnostics) {
 	if len(n.rules) == 0 {
 		return nil
 	}
 	for _, module := range ctx.InstanceExpander().ExpandModule(n.configAddr.Module, false) {
-		addr := n.configAddr.Variable.Absolute(module)
-		_, more := r.gate(instancedeps.VariableAddr(addr), nil, func() tfdiags.Diagnostics {
-			return evalVariableValidations(addr, moduleContext(ctx, module), n.rules, n.defnRange, n.validateWalk)
-		})
-		diags = diags.Append(more)
+		if addr := n.configAddr.Variable.Absolute(module); r.tasks.guards[instancedeps.VariableAddr(addr)] == nil {
+			diags = diags.Append(evalVariableValidations(addr, moduleContext(ctx, module), n.rules, n.defnRange, n.validateWalk))
+		}
 	}
 	return diags
 }
 
-// moduleOutput gates an output's preconditions. The value is set even so: those
-// who read past it must not see less than the plan did.
+// moduleOutput sets an output's value whatever its [guard] has found, since the
+// readers of other module instances must not see less than the plan did.
 func (r *applyRun) moduleOutput(ctx *BuiltinEvalContext, n *NodeApplyableOutput) tfdiags.Diagnostics {
-	addr := instancedeps.OutputAddr(n.Addr)
-	if len(n.Config.Preconditions) == 0 || n.DestroyApply {
-		return r.contain(addr, r.run(ctx, n))
-	}
-	done, diags := r.gate(addr, nil, func() tfdiags.Diagnostics { return r.run(ctx, n) })
-	if !done && !ctx.NamedValues().HasOutputValue(n.Addr) {
-		unguarded, config := *n, *n.Config
+	addr, unguarded, config := instancedeps.OutputAddr(n.Addr), *n, *n.Config
+	var stopped bool
+	if r.tasks.guards[addr] != nil {
 		unguarded.Config, config.Preconditions = &config, nil
-		_ = r.run(ctx, &unguarded) // nothing that needs this output will run
+		r.locked(func() { stopped = r.failures.isUnfinished(addr) })
 	}
-	return diags
+	diags := r.run(ctx, &unguarded)
+	if !ctx.NamedValues().HasOutputValue(n.Addr) {
+		ctx.NamedValues().SetOutputValue(n.Addr, cty.DynamicVal)
+	}
+	if stopped {
+		return nil // stock would not have evaluated it, and nothing that needs it runs
+	}
+	return r.isolateError(addr, diags)
 }
 
 func (r *applyRun) rootOutput(ctx *BuiltinEvalContext, n *NodeApplyableOutput) tfdiags.Diagnostics {
@@ -151,9 +146,9 @@ func (r *applyRun) rootOutput(ctx *BuiltinEvalContext, n *NodeApplyableOutput) t
 	if !r.readsOnlyWhatIsApplied(addr) {
 		return nil
 	}
-	var doubtful bool
-	r.locked(func() { doubtful = r.doubtful() })
-	if doubtful && r.plan.UIMode != plans.RefreshOnlyMode && (n.Change == nil || !n.Change.After.IsWhollyKnown()) {
+	var mayHaveUnknowns bool
+	r.locked(func() { mayHaveUnknowns = r.mayHaveUnknowns() })
+	if mayHaveUnknowns && r.plan.UIMode != plans.RefreshOnlyMode && (n.Change == nil || !n.Change.After.IsWhollyKnown()) {
 		// Stock would save the unknown parts as null.
 		if val, diags := ctx.EvaluateExpr(n.Config.Expr, cty.DynamicPseudoType, nil); !diags.HasErrors() && !val.IsWhollyKnown() {
 			return nil
@@ -169,9 +164,9 @@ func (r *applyRun) readsOnlyWhatIsApplied(addr instancedeps.Addr) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.table.Nodes[addr] == nil {
-		return !r.table.Partial && len(r.trouble.unfinished) == 0
+		return !r.table.Partial && len(r.failures.unfinished) == 0
 	}
-	return !r.table.Holds(addr) && !r.trouble.readsUnfinished(addr)
+	return !r.table.Holds(addr) && !r.failures.readsUnfinished(addr)
 }
 
 // rootOutputs lists the root outputs that the walk is to bring up to date.

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/hashicorp/terraform/internal/dag"
+	"github.com/hashicorp/terraform/internal/instancedeps/schedule"
 )
 
 // isUnderstood reports whether the apply knows what a vertex does, so that it can
@@ -41,24 +42,21 @@ func isUnderstood(v dag.Vertex) bool {
 	return true
 }
 
-// failuresAbove returns the failures for which stock would skip a vertex of the
-// top-level graph. The vertex's turn must have come.
-func (r *applyRun) failuresAbove(v dag.Vertex) (causes []string) {
+// failuresAbove says whether stock would skip a vertex of the top-level graph for a
+// failure that the table places elsewhere. The vertex's turn must have come.
+func (r *applyRun) failuresAbove(v dag.Vertex) schedule.Outcome {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if len(r.trouble.failures) == 0 {
-		return nil
-	}
 	// What failed inside a subgraph has no vertex here, and so counts for all.
 	isOperation := map[string]bool{}
 	for _, op := range r.operations {
-		isOperation[op.instance.Name] = true
+		isOperation[op.Instance.Name] = true
 	}
-	if slices.ContainsFunc(r.trouble.failures, func(name string) bool { return !isOperation[name] }) ||
+	if slices.ContainsFunc(r.failures.names, func(name string) bool { return !isOperation[name] }) ||
 		r.graph.MatchAncestor(v, func(above dag.Vertex) bool {
 			return r.operations[above] != nil && r.operations[above].result != applied
 		}) {
-		return r.trouble.allFailures()
+		return schedule.Outcome{Blocked: true, Causes: r.failures.all()}
 	}
-	return nil
+	return schedule.Outcome{}
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/hashicorp/terraform/internal/addrs"
+	"github.com/hashicorp/terraform/internal/configs"
 	"github.com/hashicorp/terraform/internal/instancedeps"
 	"github.com/hashicorp/terraform/internal/plans"
 )
@@ -60,24 +61,45 @@ func (r *applyRun) resourceValue(addr addrs.AbsResource) (cty.Value, bool) {
 	if node == nil || config == nil {
 		return cty.NilVal, false
 	}
-	schema, err := r.walker.Context.plugins.ResourceTypeSchema(config.Provider, config.Mode, config.Type)
-	if err != nil || schema.Body == nil {
-		return cty.NilVal, false
-	}
-
-	v := r.view
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	keys, vals := make([]addrs.InstanceKey, 0, len(node.Needs)), make([]cty.Value, 0, len(node.Needs))
-	for _, member := range node.Needs {
+	keys, members := make([]addrs.InstanceKey, len(node.Needs)), make([]instancedeps.Addr, len(node.Needs))
+	for i, member := range node.Needs {
 		instance := r.table.Nodes[member.On]
 		if instance == nil {
 			return cty.NilVal, false
 		}
-		val, ok := v.values[member.On]
-		if !ok {
+		keys[i], members[i] = instance.Instance.Resource.Key, member.On
+	}
+	vals, ok := r.view.read(config, members)
+	if !ok {
+		return cty.NilVal, false
+	}
+	return repeatedValue(config.Count, config.ForEach, keys, vals), true
+}
+
+// instanceValues returns the values of some instances of a resource, which must be in the table.
+func (r *applyRun) instanceValues(addr addrs.AbsResource, keys []addrs.InstanceKey) ([]cty.Value, bool) {
+	members := make([]instancedeps.Addr, len(keys))
+	for i, key := range keys {
+		members[i] = instancedeps.InstanceAddr(addr.Instance(key))
+	}
+	return r.view.read(resourceConfig(r.config, addr.Config()), members)
+}
+
+// read returns the values of instances of one block. It fails without the block's schema.
+func (v *view) read(config *configs.Resource, members []instancedeps.Addr) ([]cty.Value, bool) {
+	r := v.run
+	schema, err := r.walker.Context.plugins.ResourceTypeSchema(config.Provider, config.Mode, config.Type)
+	if err != nil || schema.Body == nil {
+		return nil, false
+	}
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	vals := make([]cty.Value, len(members))
+	for i, member := range members {
+		val, ok := v.values[member]
+		if instance := r.table.Nodes[member]; !ok {
 			val = cty.UnknownVal(schema.Body.ImpliedType())
-			if held := v.held[member.On]; held != nil {
+			if held := v.held[member]; held != nil {
 				if change, err := held.Decode(schema); err == nil {
 					val = change.After
 				}
@@ -86,9 +108,9 @@ func (r *applyRun) resourceValue(addr addrs.AbsResource) (cty.Value, bool) {
 					val = decoded.Value
 				}
 			}
-			v.values[member.On] = val
+			v.values[member] = val
 		}
-		keys, vals = append(keys, instance.Instance.Resource.Key), append(vals, val)
+		vals[i] = val
 	}
-	return repeatedValue(config.Count, config.ForEach, keys, vals), true
+	return vals, true
 }

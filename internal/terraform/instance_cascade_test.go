@@ -52,7 +52,7 @@ func TestInstanceCascades(t *testing.T) {
 				set: "rev = 2", planned: "+-disk[x] +-server[x] +-mount[x]", order: "+disk[x] +server[x] +mount[x] -mount[x] -server[x] -disk[x]",
 			}, settled},
 			"mixed": {{config: cascadeConfig(disk+cbd, server, mount)}, {
-				set: "rev = 2", planned: "+-disk[x] -+server[x] -+mount[x]", order: "-mount[x] -server[x] +disk[x] +server[x] +mount[x] -disk[x]",
+				set: "rev = 2", planned: "+-disk[x] -+server[x] -+mount[x]", order: "+disk[x] -mount[x] -server[x] +server[x] +mount[x] -disk[x]",
 			}, settled},
 			"from -replace": {start, {replace: `t.disk["y"] t.server["x"]`, planned: "-+disk[y] -+server[y] -+mount[y] -+server[x] -+mount[x]"}, settled},
 			"owed after -target": {

@@ -63,12 +63,29 @@ func (e *moduleEnv) trigger(expr hcl.Expression, b *provenance.Bindings) trigger
 	if !resolved.settled {
 		subject = subject.As(instancedeps.Doubt)
 	}
+	t.diags = t.diags.Append(e.checkAttribute(ref, resource))
 	path, _ := traversalToPath(ref.Remaining)
 	for _, source := range e.run.shared.Attributes(subject) {
 		source.Path = path
 		t.watched = append(t.watched, source)
 	}
 	return t
+}
+
+// checkAttribute warns of a trigger on an attribute that its resource does not have.
+// Stock accepts one in silence, and it never fires.
+func (e *moduleEnv) checkAttribute(ref *addrs.Reference, resource addrs.Resource) tfdiags.Diagnostics {
+	block, config := e.run.block(resource.InModule(e.config.Path)), e.config.Module.ResourceByAddr(resource)
+	_, keyed := ref.Subject.(addrs.ResourceInstance)
+	if block == nil || block.vertex.Schema == nil || (!keyed && (config.Count != nil || config.ForEach != nil)) {
+		return nil
+	}
+	diags := block.vertex.Schema.Body.StaticValidateTraversal(ref.Remaining)
+	if !diags.HasErrors() {
+		return nil
+	}
+	return e.run.cascades.warnOnce(ref.SourceRange.ToHCL(), "Trigger on an attribute that does not exist",
+		fmt.Sprintf("This entry of replace_triggered_by can never replace anything, since %s has no such attribute. %s", resource, diags[0].Description().Detail))
 }
 
 // canTrigger reports whether a change is an update or a replacement. As in

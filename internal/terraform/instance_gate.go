@@ -53,6 +53,8 @@ type gateBase struct {
 	// for the assertions of "terraform test".
 	finished atomic.Bool
 
+	// finalForEach has the for_each values that outlast a generation.
+	finalForEach memo[instancedeps.Addr, forEachResult]
 	// outsideReaders caches readsOutside.
 	outsideReaders memo[hcl.Expression, bool]
 

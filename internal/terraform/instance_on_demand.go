@@ -2,6 +2,7 @@ package terraform
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
@@ -28,7 +29,12 @@ func notYet() (cty.Value, tfdiags.Diagnostics) {
 	return cty.DynamicVal, tfdiags.Diagnostics(nil).Append(errNotYet)
 }
 
-func (d *gatedData) onDemand() bool { return d.ctx.reader.operation != nil && d.ctx.reader.active() }
+// isNotYet reports whether an evaluation failed only for coming too soon.
+func isNotYet(diags tfdiags.Diagnostics) bool {
+	return slices.ContainsFunc(diags, func(diag tfdiags.Diagnostic) bool { return diag.Description().Summary == errNotYet.Error() })
+}
+
+func (d *gatedData) onDemand() bool { return d.ctx.reader.onDemand && d.ctx.reader.active() }
 
 func (d *gatedData) GetLocalValue(addr addrs.LocalValue, rng tfdiags.SourceRange) (cty.Value, tfdiags.Diagnostics) {
 	abs := addr.Absolute(d.ModulePath)
@@ -57,7 +63,7 @@ func (d *gatedData) GetInputVariable(addr addrs.InputVariable, rng tfdiags.Sourc
 		}
 		val, diags := PrepareFinalInputVariableValue(abs, given, config)
 		if diags.HasErrors() {
-			return notYet()
+			return cty.DynamicVal, diags
 		}
 		return markedIf(config.Ephemeral, marks.Ephemeral, markedIf(config.Sensitive, marks.Sensitive, val)), nil
 	})
@@ -111,28 +117,32 @@ func (b *gateBase) readsOutside(expr hcl.Expression) bool {
 
 func pureContext(ctx *BuiltinEvalContext, module addrs.ModuleInstance) *BuiltinEvalContext {
 	pure := moduleContext(ctx, module)
-	pure.reader.pure = true
+	pure.reader.pure, pure.reader.picked = true, nil
 	return pure
 }
 
 func evaluatePurely(ctx *BuiltinEvalContext, module addrs.ModuleInstance, expr hcl.Expression, data InstanceKeyEvalData) (cty.Value, tfdiags.Diagnostics) {
-	if ctx.reader.gate.base().readsOutside(hcl.UnwrapExpression(expr)) {
+	written, pure := hcl.UnwrapExpression(expr), pureContext(ctx, module)
+	if ctx.reader.gate.base().readsOutside(written) {
 		return notYet()
 	}
-	val, diags := pureContext(ctx, module).EvaluationScope(nil, nil, data).EvalExpr(expr, cty.DynamicPseudoType)
+	ctx.reader.gate.(*applyRun).pickForValue(pure, written, data)
+	val, diags := pure.EvaluationScope(nil, nil, data).EvalExpr(expr, cty.DynamicPseudoType)
 	if diags.HasErrors() {
-		return notYet()
+		return cty.DynamicVal, diags
 	}
 	return val, nil
 }
 
 // moduleOnDemand returns the value of a module call, with only the wanted
-// outputs evaluated.
-func moduleOnDemand(ctx *BuiltinEvalContext, addr addrs.AbsModuleCall, config *configs.Config, wanted []string) (cty.Value, tfdiags.Diagnostics) {
-	call := config.Parent.Module.ModuleCalls[addr.Call.Name]
-	keys, known := callKeysOnDemand(ctx, addr, call)
-	if !known {
-		return notYet()
+// outputs evaluated. If keys is not nil, it has those instances alone.
+func moduleOnDemand(ctx *BuiltinEvalContext, addr addrs.AbsModuleCall, config *configs.Config, wanted []string, keys []addrs.InstanceKey) (cty.Value, tfdiags.Diagnostics) {
+	call, narrowed := config.Parent.Module.ModuleCalls[addr.Call.Name], keys != nil
+	if !narrowed {
+		var known bool
+		if keys, known = callKeysOnDemand(ctx, addr, call); !known {
+			return notYet()
+		}
 	}
 	vals := make([]cty.Value, len(keys))
 	for i, key := range keys {
@@ -143,11 +153,14 @@ func moduleOnDemand(ctx *BuiltinEvalContext, addr addrs.AbsModuleCall, config *c
 		for _, name := range wanted {
 			output := outputOnDemand(ctx, addr.Instance(key).OutputValue(name), config.Module.Outputs[name])
 			if output.diags.HasErrors() {
-				return notYet()
+				return cty.DynamicVal, output.diags
 			}
 			attrs[name] = output.val
 		}
 		vals[i] = cty.ObjectVal(attrs)
+	}
+	if narrowed {
+		return narrowedValue(keys, vals), nil
 	}
 	return repeatedValue(call.Count, call.ForEach, keys, vals), nil
 }

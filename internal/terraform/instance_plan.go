@@ -141,8 +141,11 @@ func (c *Context) beginPlanWalk(config *configs.Config, state *states.State, mov
 	diags := r.selection.verifyMoves(c, moves)
 	if r.destroying() {
 		diags = diags.Append(r.selection.chooseDestroys())
+		r.noteOutputReads(c, refresh)
 	}
 	if r.destroying() && refresh != nil && refresh.graph != nil {
+		// The graph of a destroy has no vertex for a block, so only the refresh's can tell.
+		r.selection.providerReads.add(blocksAmong(refresh.graph.Ancestors(verticesWhere(refresh.graph, isProvider)...))...)
 		gaps, gapDiags := refresh.gapsBehindProviders(r)
 		r.heldChanges, diags = gaps, diags.Append(gapDiags)
 	}
@@ -176,6 +179,9 @@ func (opts *PlanOpts) planSteps() stepRewriter {
 	return func(step GraphTransformer) []GraphTransformer {
 		switch step.(type) {
 		case *TargetsTransformer:
+			if r.destroying() && r.table.Mode == instancedeps.PerInstance {
+				return []GraphTransformer{DynamicTransformer(r.selection.cutGraph), DynamicTransformer(planDestroysAfterProviders)}
+			}
 			return []GraphTransformer{DynamicTransformer(r.selection.cutGraph)}
 		case *StateTransformer:
 			return []GraphTransformer{step, DynamicTransformer(r.selection.dropSpared)}

@@ -73,7 +73,8 @@ func (r *planRun) unknownCallsAbove(module addrs.Module) []instancedeps.Addr {
 }
 
 func (r *planRun) admitUnknown() func(*BuiltinEvalContext, hcl.Expression, repeated) {
-	if !r.tolerant() {
+	// A destroy needs no keys. An earlier one may have taken what they came from.
+	if !r.tolerant() && !r.opts.PreDestroyRefresh {
 		return nil
 	}
 	return func(ctx *BuiltinEvalContext, expr hcl.Expression, owner repeated) {
@@ -95,7 +96,7 @@ func (r *planRun) admitUnknown() func(*BuiltinEvalContext, hcl.Expression, repea
 				File: expr.Range().Filename, Line: expr.Range().Start.Line,
 			}
 			s.deferredBy = []string{keys.deferral.Addr}
-		default:
+		case !r.opts.PreDestroyRefresh:
 			s.failed, r.kept[group] = true, refusal
 		}
 		r.standings[group] = s

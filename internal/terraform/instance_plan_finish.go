@@ -11,6 +11,7 @@ import (
 	"github.com/hashicorp/terraform/internal/addrs"
 	"github.com/hashicorp/terraform/internal/checks"
 	"github.com/hashicorp/terraform/internal/instancedeps"
+	"github.com/hashicorp/terraform/internal/instancedeps/lifecycle"
 	"github.com/hashicorp/terraform/internal/plans"
 	"github.com/hashicorp/terraform/internal/states"
 	"github.com/hashicorp/terraform/internal/tfdiags"
@@ -26,7 +27,7 @@ func (r *planRun) finishWalk(walker *ContextGraphWalker, changes *plans.Changes,
 	defer walker.RefreshState.Unlock()
 	defer walker.PrevRunState.Unlock()
 	if r.destroying() {
-		return diags.Append(r.finishDestroy(walker, prior, previous))
+		return diags.Append(r.finishDestroy(walker, changes, prior, previous))
 	}
 
 	for addr, checkable := range r.guards {
@@ -48,6 +49,7 @@ func (r *planRun) finishWalk(walker *ContextGraphWalker, changes *plans.Changes,
 		}
 	}
 	if r.plansChanges() {
+		r.spreadCreateFirst(records, changes)
 		diags = diags.Append(r.finishCascades(changes)).Append(r.selection.warnOfUnmatchedReplacements())
 	}
 	r.storeRecords(records, prior, changes)
@@ -55,6 +57,33 @@ func (r *planRun) finishWalk(walker *ContextGraphWalker, changes *plans.Changes,
 		diags = diags.Append(warnOfUnreadableRecords(r.input))
 	}
 	return diags
+}
+
+// spreadCreateFirst narrows create_before_destroy to the instances that need it.
+func (r *planRun) spreadCreateFirst(records map[instancedeps.Addr]*instancedeps.Record, changes *plans.Changes) {
+	if r.table.Mode != instancedeps.PerInstance || !slices.ContainsFunc(changes.Resources, func(change *plans.ResourceInstanceChange) bool {
+		return change.Action == plans.CreateThenDelete || change.Action == plans.Delete
+	}) {
+		return
+	}
+	setsIt := func(instance addrs.AbsResourceInstance) bool {
+		config := resourceConfig(r.config, instance.ConfigResource())
+		return config != nil && config.Managed != nil && config.Managed.CreateBeforeDestroy
+	}
+	var holders []instancedeps.Addr
+	for addr, node := range r.table.Nodes {
+		if addr.Kind == instancedeps.Instance && setsIt(node.Instance) {
+			holders = append(holders, addr)
+		}
+	}
+	// Of a block that a targeted plan has not walked, only the objects are known.
+	for applied, obj := range r.input.Objects() {
+		node := r.table.Nodes[instancedeps.InstanceAddr(applied.Addr)]
+		if applied.Deposed != addrs.NotDeposed || setsIt(applied.Addr) || (obj.CreateBeforeDestroy && node != nil && node.Removed) {
+			holders = append(holders, instancedeps.ObjectAddr(applied.Addr, applied.Deposed))
+		}
+	}
+	lifecycle.SpreadCreateFirst(r.table, historyWith(r.input, records), holders, changes.Resources)
 }
 
 // keptDiagnostics returns those of the selected nodes. If the plan fails anyway

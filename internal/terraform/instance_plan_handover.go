@@ -62,7 +62,7 @@ func (r *planRun) handOverChanges(prior *states.State, changes *plans.Changes) {
 	if len(next) == 0 {
 		return
 	}
-	history, first := prior.History(), destroyedFirst(changes, prior)
+	history, first := prior.History(), destroyedFirst(r.table, changes, prior)
 	records := history.HandOver(next, func(object instancedeps.Addr) bool { return !first[object] && !r.holdsOnlyWhatItReads(object) })
 	// The objects that need take nothing over just stop naming an instance that goes.
 	goes := func(entry instancedeps.Addr) bool {
@@ -87,14 +87,16 @@ func (r *planRun) holdsOnlyWhatItReads(object instancedeps.Addr) bool {
 
 // destroyedFirst returns the objects that are destroyed before anything that they
 // depend on is changed, and so have nothing to take over.
-func destroyedFirst(changes *plans.Changes, prior *states.State) map[instancedeps.Addr]bool {
+func destroyedFirst(table *instancedeps.Table, changes *plans.Changes, prior *states.State) map[instancedeps.Addr]bool {
 	first := map[instancedeps.Addr]bool{}
 	for _, change := range changes.Resources {
 		instance := prior.ResourceInstance(change.Addr)
 		if instance == nil || instance.Current == nil || change.DeposedKey != addrs.NotDeposed {
 			continue
 		}
-		if change.Action == plans.DeleteThenCreate || (change.Action == plans.Delete && !instance.Current.CreateBeforeDestroy) {
+		node := table.Nodes[instancedeps.InstanceAddr(change.Addr)]
+		late := instance.Current.CreateBeforeDestroy || (node != nil && node.Late)
+		if change.Action == plans.DeleteThenCreate || (change.Action == plans.Delete && !late) {
 			first[instancedeps.ObjectAddr(change.Addr, addrs.NotDeposed)] = true
 		}
 	}

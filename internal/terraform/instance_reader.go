@@ -2,7 +2,6 @@ package terraform
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 
@@ -24,9 +23,13 @@ type instanceReader struct {
 	gate walkGate
 	// gen is nil where nothing may be cached.
 	gen *generation
-	// operation is the create or update that is evaluating, at apply time. It
-	// may run ahead of the vertices of named values, which it then evaluates itself.
+	// operation is the create or update that is evaluating, at apply time.
 	operation *operation
+	// onDemand is set for a task that may run ahead of the vertices of named values,
+	// and so evaluates those for itself.
+	onDemand bool
+	// picked narrows some resources and module calls of the context's own module.
+	picked picked
 	// pure makes uuid, timestamp and bcrypt unknown. Only the vertex of a named
 	// value may call them, so that all its readers see one result.
 	pure bool
@@ -120,7 +123,7 @@ func (d *gatedData) cached(key instancedeps.Addr, compute func() (cty.Value, tfd
 func (d *gatedData) GetResource(addr addrs.Resource, rng tfdiags.SourceRange) (cty.Value, tfdiags.Diagnostics) {
 	reader, abs := d.ctx.reader, addr.Absolute(d.ModulePath)
 	group := instancedeps.ResourceAddr(abs)
-	unexpanded := reader.operation != nil && !d.Evaluator.Instances.AllInstances().HasResource(abs)
+	unexpanded := reader.onDemand && !d.Evaluator.Instances.AllInstances().HasResource(abs)
 	switch {
 	case !reader.active():
 		return d.evaluationStateData.GetResource(addr, rng)
@@ -131,6 +134,11 @@ func (d *gatedData) GetResource(addr addrs.Resource, rng tfdiags.SourceRange) (c
 		return d.evaluationStateData.GetResource(addr, rng)
 	case reader.gate.keysUnknown(group):
 		return cty.DynamicVal, nil
+	}
+	if keys := reader.picked[addr.String()]; keys != nil {
+		if vals, ok := reader.gate.(*applyRun).instanceValues(abs, keys); ok {
+			return narrowedValue(keys, vals), nil
+		}
 	}
 	whole := func() (cty.Value, tfdiags.Diagnostics) {
 		if val, ok := reader.gate.resourceValue(abs); ok {
@@ -158,13 +166,7 @@ func (d *gatedData) ownResource(self addrs.AbsResourceInstance, whole func() (ct
 	if !ok || self.Resource.Key == addrs.NoKey {
 		return val, ok
 	}
-	name := ""
-	switch key := self.Resource.Key.(type) {
-	case addrs.IntKey:
-		name = strconv.Itoa(int(key))
-	case addrs.StringKey:
-		name = string(key)
-	}
+	name := keyText(self.Resource.Key)
 	if !slices.ContainsFunc(d.refs, func(ref *addrs.Reference) bool {
 		resource, ok := referencedResource(ref)
 		return ok && resource.Equal(self.Resource.Resource)
@@ -238,10 +240,13 @@ func (d *gatedData) GetModule(addr addrs.ModuleCall, rng tfdiags.SourceRange) (c
 	// A reference to one output waits for that output alone, and the others may
 	// even depend on the reader.
 	wanted := wantedOutputs(d.refs, addr, config.Module)
+	if keys := reader.picked[addr.String()]; keys != nil {
+		return moduleOnDemand(d.ctx, call, config, wanted, keys)
+	}
 	key.Name += " " + strings.Join(wanted, " ")
 	return d.cached(key, func() (cty.Value, tfdiags.Diagnostics) {
-		if reader.operation != nil {
-			return moduleOnDemand(d.ctx, call, config, wanted)
+		if reader.onDemand {
+			return moduleOnDemand(d.ctx, call, config, wanted, nil)
 		}
 		return d.evaluationStateData.GetModule(addr, rng)
 	})

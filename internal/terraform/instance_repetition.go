@@ -1,12 +1,15 @@
 package terraform
 
 import (
+	"slices"
+
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/hashicorp/terraform/internal/addrs"
 	"github.com/hashicorp/terraform/internal/configs"
 	"github.com/hashicorp/terraform/internal/instancedeps"
+	"github.com/hashicorp/terraform/internal/lang/langrefs"
 	"github.com/hashicorp/terraform/internal/states"
 	"github.com/hashicorp/terraform/internal/tfdiags"
 )
@@ -148,7 +151,27 @@ func gatedForEach(evalCtx EvalContext, expr hcl.Expression, allowUnknown bool) (
 	if ctx.reader.gen == nil {
 		return evaluate(), true
 	}
-	return ctx.reader.gen.forEach.get(group, evaluate), true
+	return ctx.reader.gen.forEach.get(group, func() forEachResult {
+		if ctx.reader.onDemand && !ctx.reader.pure && readsOnlyFinalValues(ctx, expr) {
+			return gate.base().finalForEach.get(group, evaluate)
+		}
+		return evaluate()
+	}), true
+}
+
+// readsOnlyFinalValues reports whether all that an expression reads is locals and
+// variables whose vertices have run, so that its value can change no more.
+func readsOnlyFinalValues(ctx *BuiltinEvalContext, expr hcl.Expression) bool {
+	refs, _ := langrefs.ReferencesInExpr(addrs.ParseRef, expr)
+	return !slices.ContainsFunc(refs, func(ref *addrs.Reference) bool {
+		switch subject := ref.Subject.(type) {
+		case addrs.LocalValue:
+			return !ctx.NamedValues().HasLocalValue(subject.Absolute(ctx.Path()))
+		case addrs.InputVariable:
+			return !ctx.NamedValues().HasInputVariableValue(subject.Absolute(ctx.Path()))
+		}
+		return true
+	})
 }
 
 // repetitionData returns each and count for an instance, or false if the

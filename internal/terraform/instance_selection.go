@@ -146,7 +146,6 @@ func (s *selection) cutGraph(g *Graph) error {
 	switch {
 	case s.run.destroying() && s.inForce():
 		keepTargeted(g, verticesWhere(g, isDestroyer))
-		s.providerReads.add(blocksAmong(g.Ancestors(verticesWhere(g, isProvider)...))...)
 		s.run.table.Targeted = true
 		return nil
 	case s.targeted():

@@ -6,6 +6,7 @@ import (
 	"github.com/hashicorp/terraform/internal/addrs"
 	"github.com/hashicorp/terraform/internal/dag"
 	"github.com/hashicorp/terraform/internal/instancedeps"
+	"github.com/hashicorp/terraform/internal/plans"
 	"github.com/hashicorp/terraform/internal/states"
 	"github.com/hashicorp/terraform/internal/tfdiags"
 )
@@ -102,7 +103,7 @@ func destroyedObject(v dag.Vertex) instancedeps.Addr {
 
 // finishDestroy undoes the refresh of all that stays, but for what providers are
 // configured from: they need it fresh when the plan is applied.
-func (r *planRun) finishDestroy(walker *ContextGraphWalker, prior, previous *states.State) tfdiags.Diagnostics {
+func (r *planRun) finishDestroy(walker *ContextGraphWalker, changes *plans.Changes, prior, previous *states.State) tfdiags.Diagnostics {
 	for _, deferred := range walker.Deferrals.GetDeferredChanges() {
 		r.table.Deferrals = append(r.table.Deferrals, instancedeps.Deferral{Addr: deferred.Change.Addr.String(), Argument: "resource"})
 	}
@@ -127,6 +128,7 @@ func (r *planRun) finishDestroy(walker *ContextGraphWalker, prior, previous *sta
 			restoreOutput(r.session.original, addrs.RootModuleInstance.OutputValue(name), prior)
 		}
 		maps.Copy(prior.RootOutputValues, r.session.original.DeepCopy().RootOutputValues)
+		r.planOutputDeletes(changes)
 	}
 	return warnOfUnreadableRecords(r.session.original)
 }

@@ -63,6 +63,8 @@ type modelBlock struct {
 
 	// pinned puts the links into an argument that forces replacement.
 	pinned bool
+	// createFirst sets create_before_destroy on this block alone.
+	createFirst bool
 	// late makes the keys unknown until the first link's block exists, and
 	// measured takes their number from that block's length.
 	late, measured bool

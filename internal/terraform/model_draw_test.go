@@ -65,6 +65,7 @@ func (d modelDraw) block(t *rapid.T, c modelConfig, i int) modelBlock {
 		b.links = append(b.links, d.link(t, i, c.style))
 	}
 	b.pinned = c.style == modelPinned || (c.style == modelLoose && rapid.Bool().Draw(t, "pinned"))
+	b.createFirst = d.habits && modelOneIn(t, 5, "create_before_destroy")
 	b.measured = i > 0 && modelOneIn(t, 3, "measured")
 	b.nested = b.repeat == "module" && rapid.Bool().Draw(t, "nested")
 	if c.style == modelCascade {

@@ -309,11 +309,16 @@ func (r *modelRun) checkCanaries(result modelResult) {
 	}
 }
 
-// changes lists "ACTION ADDRESS" for each change to a managed object.
+// modelChanges lists "ACTION ADDRESS" for each change to a managed object. Which
+// half of a replacement comes first is left to TestModelCreateFirstSpreads.
 func modelChanges(plan *plans.Plan) (lines []string) {
 	for _, change := range plan.Changes.Resources {
 		if change.Action != plans.NoOp && change.Addr.Resource.Resource.Mode == addrs.ManagedResourceMode {
-			lines = append(lines, fmt.Sprint(change.Action, " ", change.Addr))
+			action := change.Action.String()
+			if change.Action.IsReplace() {
+				action = "Replace"
+			}
+			lines = append(lines, fmt.Sprint(action, " ", change.Addr))
 		}
 	}
 	slices.Sort(lines)

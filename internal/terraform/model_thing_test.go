@@ -41,7 +41,7 @@ func (w *modelWriter) thing(i int, label string, ids []string) *modelThing {
 	thing.resource.set("token", "var.token")
 
 	thing.lifecycle = thing.resource.add("lifecycle")
-	if w.style == modelCBD {
+	if w.style == modelCBD || b.createFirst {
 		thing.lifecycle.setLiteral("create_before_destroy", "true")
 	}
 	if b.watching {

@@ -60,6 +60,8 @@ type modelQuestion struct {
 	ask  func(modelSide) []string
 }
 
+func (q modelQuestion) is(kind string) bool { return strings.Contains(q.text, kind) }
+
 func modelDone(c modelConfig, step modelStep) modelQuestion {
 	return modelQuestion{fmt.Sprintf("done by %+v", step), func(s modelSide) []string {
 		after, _ := s.run(c, step)
@@ -160,16 +162,27 @@ func TestModelUnrolled(t *testing.T) {
 	}
 }
 
-// The answers for an edit are the twin's, cascades included.
+// The answers for an edit are the twin's, cascades included. Two are wider on
+// purpose. -target-dependents also takes what used to depend on the target, and a
+// failure also keeps each old object whose replacement it would prevent.
 func TestModelUnrolledEdits(t *testing.T) {
 	checkModel(t, 40, func(r *modelRun) {
 		d := modelDraw{styles: []modelStyle{modelPinned, modelCBD, modelCascade, modelLoose}, filters: true}
-		c := d.config(r.T)
-		ours, _ := modelSide{r, modelRolled}.run(c, modelStep{})
-		twin, _ := modelSide{r, modelExactTwin}.run(c, modelStep{})
-		c = d.edit(r.T, c)
+		was := d.config(r.T)
+		ours, _ := modelSide{r, modelRolled}.run(was, modelStep{})
+		twin, _ := modelSide{r, modelExactTwin}.run(was, modelStep{})
+		c := d.edit(r.T, was)
+		plan, _ := ours.plan(c, modelStep{})
+		destroysFirst := slices.ContainsFunc(plan.Changes.Resources, func(change *plans.ResourceInstanceChangeSrc) bool { return change.Action == plans.DeleteThenCreate })
+		relinked := slices.ContainsFunc(was.names(), func(name string) bool {
+			return !slices.Contains(c.names(), name) || len(modelWithout(was.needs(name), c.needs(name)...)) > 0
+		})
 		for _, q := range ours.questionsAbout(c) {
-			r.same(q.text, q.ask(twin), q.ask(ours))
+			want, got := q.ask(twin), q.ask(ours)
+			if (relinked && q.is("dependents:true")) || (destroysFirst && q.is("left undone")) {
+				got = modelWithout(got, modelWithout(got, want...)...)
+			}
+			r.same(q.text, want, got)
 		}
 	})
 }

@@ -24,8 +24,9 @@ func (rewrite stepRewriter) apply(steps []GraphTransformer) []GraphTransformer {
 }
 
 // linearStep swaps each of stock's steps that is quadratic in the number of
-// instances for one that is linear. The graph has other edges then, but every
-// vertex has the same ancestors as in stock.
+// instances for one that is linear. It drops the edges that order
+// destroys, which package lifecycle does instead. But for those, every vertex has
+// the same ancestors as in stock.
 func linearStep(step GraphTransformer, applying bool) []GraphTransformer {
 	var swapped func(*Graph) error
 	switch step := step.(type) {
@@ -39,13 +40,11 @@ func linearStep(step GraphTransformer, applying bool) []GraphTransformer {
 		}
 	case *ForcedCBDTransformer:
 		swapped = spreadCreateBeforeDestroy
-	case *DestroyEdgeTransformer:
-		return []GraphTransformer{&joinedDestroyEdgeTransformer{stock: step, reverse: applying}}
 	case *pruneUnusedNodesTransformer:
 		if !step.skip {
 			swapped = pruneForDestroy
 		}
-	case *CBDEdgeTransformer, *TransitiveReductionTransformer:
+	case *DestroyEdgeTransformer, *CBDEdgeTransformer, *TransitiveReductionTransformer:
 		return nil
 	}
 	if swapped != nil {
@@ -53,6 +52,25 @@ func linearStep(step GraphTransformer, applying bool) []GraphTransformer {
 	}
 	return []GraphTransformer{step}
 }
+
+// planDestroysAfterProviders is the only order that the plan of a destroy needs. An
+// instance reads as gone once its destroy is planned, and a provider may read it.
+func planDestroysAfterProviders(g *Graph) error {
+	configured := g.Add(providersConfigured{})
+	for _, v := range g.Vertices() {
+		if isProvider(v) {
+			g.Connect(dag.BasicEdge(configured, v))
+		} else if isDestroyer(v) {
+			g.Connect(dag.BasicEdge(v, configured))
+		}
+	}
+	return nil
+}
+
+// providersConfigured is a vertex that stands for N x M edges, and does nothing.
+type providersConfigured struct{}
+
+func (providersConfigured) Name() string { return "(providers configured)" }
 
 // connectReferencesOnce leaves an instance's references to its expand vertex,
 // which it follows anyway. Only references to its own resource are its alone.

@@ -71,7 +71,7 @@ const (
 type Order struct {
 	// Previews has, for each instance that is replaced destroy-first, a task that
 	// is to look for errors in its configuration. If it fails, the old object stays.
-	Previews map[schedule.Task]*Operation
+	Previews map[instancedeps.Addr]schedule.Task
 
 	Apply
 	schedule *schedule.Schedule

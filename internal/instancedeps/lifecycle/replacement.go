@@ -44,7 +44,7 @@ func (o *Order) keepOldObjects() {
 	gates := map[*schedule.Component[schedule.Task]]gate{}
 	needed := schedule.Wait{Blocks: true, Yields: yieldsToOrder, Splits: true, Reason: "the new object needs that"}
 	always := schedule.Wait{Blocks: true, Reason: "the old object stays until the new one can be made"}
-	o.Previews = map[schedule.Task]*Operation{}
+	o.Previews = map[instancedeps.Addr]schedule.Task{}
 	for _, op := range replaced {
 		group := groups.Of(op.Task)
 		g, ok := gates[group]
@@ -61,7 +61,7 @@ func (o *Order) keepOldObjects() {
 			}
 		}
 		preview := s.Add(op.Instance.Name + " (preview)")
-		o.Previews[preview] = o.creates[op.Instance]
+		o.Previews[op.Instance] = preview
 		s.Wait(preview, g.needs, always)
 		s.Wait(g.previews, preview, always)
 		s.Wait(op.Task, g.previews, always)

@@ -1,0 +1,24 @@
+package terraform
+
+// cacheClock hands out the caches of evaluated values that an apply's tasks share.
+// The run's mutex guards it.
+type cacheClock struct {
+	// now counts the tasks that have ended.
+	now int
+
+	newest  *generation
+	started int
+}
+
+func (c *cacheClock) tick() { c.now++ }
+
+// since returns a cache that was started no earlier than the given time, so it holds
+// nothing from before the caller's dependencies finished. Instances that queue
+// together for a -parallelism slot share one, so a large local is not evaluated
+// once for each.
+func (c *cacheClock) since(time int) *generation {
+	if c.newest == nil || c.started < time {
+		c.newest, c.started = &generation{}, c.now
+	}
+	return c.newest
+}
