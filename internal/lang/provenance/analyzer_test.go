@@ -125,7 +125,7 @@ func TestSiblingsThatDecideAType(t *testing.T) {
 		{`tolist([1, t.b[0].doc])[0]`, "b[0]!"},
 		{`tomap(t.m)["y"].id`, "m! m[y]"},
 		{`concat(tolist([1]), tolist([t.b[0].doc]))[0]`, "b[0]!"},
-		{`concat(tolist([1]), tolist([true ? 2 : t.b[0].doc]))[0]`, "b[0]!"},
+		{`{ for v in concat(tolist([{ k = "x", n = 1 }]), tolist([{ k = "y", n = t.b[0].doc }])) : v.k => v.n }["x"]`, "b[0]!"},
 		{`coalesce(1, t.b[0].doc)`, "b[0]!"},
 		{`chunklist([1, t.b[0].doc], 1)[0]`, "b[0]!"},
 		{`setproduct([1, t.b[0].doc], ["x"])[0]`, "b[0]!"},
@@ -135,6 +135,7 @@ func TestSiblingsThatDecideAType(t *testing.T) {
 
 		// A branch that fails gives no type.
 		{`true ? 1 : upper(t.b[0].id)`, "b[0]!"},
+		{`true ? [t.a[0].doc] : split(",", t.b[0].id)`, "a[0] b[0]!"},
 		{`true ? t.a[0].doc : upper(t.b[0].id)`, "a[0] b[0]!"},
 		{`true ? 1 : element(local.nodes[*].port, 0)`, "a! a[0]!"},
 		{`local.later ? 1 : element(local.nodes[*].port, 0)`, "a! a[0]? solo[0]<"},
@@ -169,13 +170,14 @@ func TestSiblingsThatDecideAMark(t *testing.T) {
 		{`true ? "x" : try("${t.vault[0].password}${t.b[0].tag}", "")`, "b[0]! vault[0]!"},
 		{`true ? "x" : try(sensitive(t.b[0].tag), "")`, "b[0]!"},
 		{`true ? "x" : try(true ? t.b[0].tag : var.hidden, "")`, "b[0]!"},
+		{`true ? "x" : sensitive(tonumber(t.b[0].id))`, "b[0]!"},
 		{`coalesce("x", local.hiding)`, "b[0]!"},
 		{`coalescelist(["x"], [local.hiding])[0]`, "b[0]!"},
 		{`{ for v in toset([{ k = "x", v = "" }, { k = "y", v = local.hiding }]) : v.k => v.v }["x"]`, "b[0]!"},
 		{`[local.hiding] == null`, "b[0]!"},
 
 		// A mark that is there already, or cannot come, is no reason to wait.
-		{`true ? "x" : "${var.hidden}${t.b[0].id}"`, ""},
+		{`true ? "x" : "${var.hidden}${t.b[0].tag}"`, ""},
 		{`true ? "x" : "${t.vault[0].id}:5432"`, ""},
 		{`true ? sensitive("x") : local.hiding`, ""},
 		{`true ? "x" : t.m[nonsensitive(keys(local.secrets))[0]].id`, ""},

@@ -78,6 +78,8 @@ func otherBranchDeciders(taken, other branch, result cty.Value) *Set {
 		if mark = other.unseenMark(); mark != nil {
 			mark = Union(mark, other.risk)
 		}
+	} else if !taken.Real().IsMarked() {
+		mark = other.risk // a branch that fails may take its mark away
 	}
 	if taken.isText() || other.Real() == cty.NilVal || other.isUntypedNull() {
 		return mark
@@ -87,7 +89,7 @@ func otherBranchDeciders(taken, other branch, result cty.Value) *Set {
 	// A branch that fails gives no type. So its risk counts if it has yet to give
 	// one, or if the one that it gives converts the value, or may.
 	real := taken.Real()
-	converted := (real.Type().IsPrimitiveType() && real.Type() != result.Type()) || (real.Type() == cty.DynamicPseudoType && !real.IsKnown())
+	converted := (real.Type().IsPrimitiveType() && real.Type() != result.Type()) || (real.Type().HasDynamicTypes() && !real.IsWhollyKnown())
 	if other.risk != nil && (len(u.open) > 0 || converted) {
 		u.open = append(u.open, other.risk)
 	}

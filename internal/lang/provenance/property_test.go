@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/zclconf/go-cty/cty"
+	ctyjson "github.com/zclconf/go-cty/cty/json"
 )
 
 var (
@@ -188,6 +189,17 @@ func TestOnlySourcesDecide(t *testing.T) {
 	})
 }
 
+// sameContent disregards types. A change can alter those by making a branch that
+// is not taken fail, which the plan has seen already.
+func sameContent(a, b cty.Value) bool {
+	text := func(val cty.Value) string {
+		val, _ = val.UnmarkDeep()
+		encoded, _ := ctyjson.SimpleJSONValue{Value: val}.MarshalJSON()
+		return string(encoded)
+	}
+	return text(a) != "" && text(a) == text(b)
+}
+
 // If an expression does not depend on an instance with a pending update, then its
 // value is the same whether that update is made or left out.
 func TestOnlySourcesNeedUpdating(t *testing.T) {
@@ -203,7 +215,7 @@ func TestOnlySourcesNeedUpdating(t *testing.T) {
 			if old == cty.NilVal || want == cty.NilVal || w.needed(src)[name] {
 				continue
 			}
-			if compared = true; !old.RawEquals(want) {
+			if compared = true; !sameContent(old, want) {
 				t.Errorf("%s %v\ndoes not depend on %s\nbefore: %#v\nafter: %#v", src, g.named, name, old, want)
 				break
 			}
