@@ -209,8 +209,8 @@ func TestInstanceImportedAgain(t *testing.T) {
 			{destroy: true, target: "t.volume", planned: "-volume -server"},
 		},
 		"after a destroy that refreshed it for a provider": {
-			{config: keyed + `provider "t" { alias = "p"; host = t.disk[local.k].name }` + "\n" + `resource "t" "c" { provider = t.p }`},
-			{set: pending, edit: again, destroy: true, target: "t.c", did: "@disk -c"},
+			{config: strings.Replace(keyed, "[local.k])", `[local.k, "z"])`, 1) + `provider "t" { alias = "p"; host = t.disk[local.k].name }` + "\n" + `resource "t" "c" { provider = t.p }`},
+			{set: pending, edit: again, destroy: true, target: `t.c t.disk["z"]`, planned: "-c -disk[z]"},
 			takesServer,
 		},
 		"by an import block": {
@@ -351,6 +351,13 @@ func TestInstanceRecordsOfDataSources(t *testing.T) {
 		"an unchanged object lets go of one": {
 			{config: `data "t" "d" { name = "d"; for_each = local.keys }` + "\n" + `resource "t" "b" { in = data.t.d[local.k].id }`},
 			{set: `k = "y"`, planned: nothing, records: recordOfB("data.d[y]")},
+		},
+		"a targeted destroy is applied with a provider that is configured from a fresh one": {
+			{config: `
+				data "t" "d" { name = local.k }
+				provider "t" { alias = "p"; host = data.t.d.id }
+				resource "t" "c" { provider = t.p }`},
+			{set: `k = "y"`, destroy: true, target: "t.c", did: "@y -c"},
 		},
 		"a provider is configured from a fresh one, whatever a destroy excludes": {
 			{config: keyedA + `

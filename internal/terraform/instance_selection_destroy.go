@@ -110,8 +110,10 @@ func (r *planRun) finishDestroy(walker *ContextGraphWalker, changes *plans.Chang
 	if s := r.selection; s.inForce() {
 		for _, state := range []*states.State{r.input, r.session.original} {
 			for applied := range state.Objects() {
-				vanished := r.inputObject(applied.Addr, applied.Deposed) == nil && s.targeted() && s.targets(applied.Addr) && !s.names(applied.Addr)
-				if !vanished && !s.destroys.Has(instancedeps.ObjectAddr(applied.Addr, applied.Deposed)) && !s.providerReads.has(applied.Addr.ConfigResource()) {
+				found := r.inputObject(applied.Addr, applied.Deposed) != nil
+				staysFresh := found && s.providerReads.has(applied.Addr.ConfigResource())
+				vanished := !found && s.targeted() && s.targets(applied.Addr) && !s.names(applied.Addr)
+				if !vanished && !s.destroys.Has(instancedeps.ObjectAddr(applied.Addr, applied.Deposed)) && !staysFresh {
 					restoreObject(r.session.original, applied.Addr, applied.Deposed, prior, previous)
 				}
 			}
