@@ -8,7 +8,7 @@ export TOOLS ?= .tools
 
 LDFLAGS = -X github.com/hashicorp/terraform/version.dev=no
 
-.PHONY: build tree patches demo picture install dist tools test test-patches test-unit test-upstream test-race test-e2e lint bench
+.PHONY: build tree patches demo picture install dist tools test test-patches test-unit test-upstream test-race test-e2e lint soak bench
 
 build: tree
 	go -C tree build -ldflags '$(LDFLAGS)' -o ../bin/terraform .
@@ -41,8 +41,9 @@ tools:
 
 test: test-patches test-unit test-e2e test-upstream test-race
 
-test-patches:
+test-patches: tree
 	go run ./tools/check patches
+	go run ./tools/check shadows
 
 test-unit:
 	go test ./tools/...
@@ -63,6 +64,10 @@ lint: tree tools
 	go vet ./...
 	'$(TOOLS)/bin/golangci-lint' run ./...
 	go run ./tools/check lint $(PACKAGES)
+
+# make soak [SOAK='-race -times=1 -seed=7000000']; -help lists the flags.
+soak: tree
+	go run ./tools/check soak $(SOAK)
 
 # make bench [BENCH='-suites=floor -shapes=chain']; -help lists the flags.
 bench: build tools

@@ -73,6 +73,10 @@ func ObjectAddr(a addrs.AbsResourceInstance, key addrs.DeposedKey) Addr {
 	return Addr{Object, a.String() + " (deposed " + key.String() + ")"}
 }
 
+// InstanceNamed returns the Instance address that is printed as name. The current
+// Object of an instance has the same name.
+func InstanceNamed(name string) Addr { return Addr{Instance, name} }
+
 // IsGroup reports whether the address stands for the nodes that it needs.
 func (a Addr) IsGroup() bool {
 	return a.Kind == Resource || a.Kind == Barrier || a.Kind == Block || a.Kind == Module || a.Kind == Call

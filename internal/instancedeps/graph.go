@@ -42,6 +42,14 @@ func (r Reached) Has(addr Addr) bool {
 	return ok
 }
 
+// Origin returns the starting point from which the closure reached an address.
+func (r Reached) Origin(addr Addr) Addr {
+	for r[addr] != (Addr{}) {
+		addr = r[addr]
+	}
+	return addr
+}
+
 // Extend adds start and everything that step leads to from there, and returns
 // what was new. It goes breadth first and in sorted order, so the result is the
 // same on every run. Known addresses are not walked again: any series of calls

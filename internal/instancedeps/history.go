@@ -6,8 +6,8 @@ import (
 	"github.com/hashicorp/terraform/internal/addrs"
 )
 
-// Applied is one object in the state.
-type Applied struct {
+// StateObject is one object in the state.
+type StateObject struct {
 	Addr    addrs.AbsResourceInstance
 	Deposed addrs.DeposedKey
 	// Stock is stock's list of dependencies: whole blocks, and transitive.
@@ -18,7 +18,7 @@ type Applied struct {
 // Entries returns the entries of the object's record. Whole blocks from stock's
 // list stand in for what the record does not say: everything if there is no
 // record, and the data sources if it is of format 1.
-func (o Applied) Entries() []Addr {
+func (o StateObject) Entries() []Addr {
 	entries, known := o.Record.DependsOn()
 	if known && !o.Record.dependsOn.omitsData {
 		return entries
@@ -34,7 +34,7 @@ func (o Applied) Entries() []Addr {
 
 // Whole returns the entry for all of a block. As in stock, a block of the
 // object's own module means the resource in its own module instance.
-func (o Applied) Whole(block addrs.ConfigResource) Addr {
+func (o StateObject) Whole(block addrs.ConfigResource) Addr {
 	if block.Module.Equal(o.Addr.Module.Module()) {
 		return ResourceAddr(block.Absolute(o.Addr.Module))
 	}
@@ -47,7 +47,7 @@ func (o Applied) Whole(block addrs.ConfigResource) Addr {
 // Strand has made.
 type History struct {
 	*Graph
-	Objects map[Addr]Applied
+	Objects map[Addr]StateObject
 	// Instances has every instance that has an object or is named by one.
 	Instances map[Addr]addrs.AbsResourceInstance
 
@@ -57,9 +57,9 @@ type History struct {
 
 // NewHistory builds the graph of the given objects. The instances in planned,
 // which need not exist yet, are members of their groups as well.
-func NewHistory(objects []Applied, planned ...addrs.AbsResourceInstance) *History {
+func NewHistory(objects []StateObject, planned ...addrs.AbsResourceInstance) *History {
 	h := &History{
-		Graph: NewGraph(), Objects: make(map[Addr]Applied, len(objects)),
+		Graph: NewGraph(), Objects: make(map[Addr]StateObject, len(objects)),
 		Instances: map[Addr]addrs.AbsResourceInstance{}, objectsOf: map[Addr][]Addr{},
 	}
 	var imported []addrs.AbsResourceInstance
@@ -78,7 +78,7 @@ func NewHistory(objects []Applied, planned ...addrs.AbsResourceInstance) *Histor
 		h.Instances[InstanceAddr(addr)] = addr
 	}
 	var candidates imports
-	if slices.ContainsFunc(objects, func(o Applied) bool { return o.Record != nil }) {
+	if slices.ContainsFunc(objects, func(o StateObject) bool { return o.Record != nil }) {
 		candidates = h.entries.indexImports(imported)
 	}
 	groups := groupIndex{}
@@ -104,7 +104,7 @@ func NewHistory(objects []Applied, planned ...addrs.AbsResourceInstance) *Histor
 
 // behindBreaks returns what may lie behind a break in the chain of records: all
 // of each block that is in stock's list, and of which the record names nothing.
-func (h *History) behindBreaks(o Applied) []Addr {
+func (h *History) behindBreaks(o StateObject) []Addr {
 	entries, _ := o.Record.DependsOn()
 	if !slices.ContainsFunc(entries, func(entry Addr) bool { return h.isBreak(entry, o.Record.Marks()[entry]) }) {
 		return nil

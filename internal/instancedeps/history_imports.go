@@ -14,7 +14,7 @@ import (
 
 // MayBeImported reports whether a managed object lacks recorded dependencies,
 // which any object that Strand has created or updated per instance has.
-func (o Applied) MayBeImported() bool {
+func (o StateObject) MayBeImported() bool {
 	_, known := o.Record.DependsOn()
 	return !known && o.Deposed == addrs.NotDeposed && o.Addr.Resource.Resource.Mode == addrs.ManagedResourceMode
 }

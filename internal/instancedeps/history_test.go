@@ -83,11 +83,11 @@ func instanceIn(t *testing.T, text string) addrs.AbsResourceInstance {
 // historyIn reads objects written as "address | stock's list | record", the last part optional.
 // A fourth part makes the record one of format 1.
 func historyIn(t *testing.T, lines ...string) *History {
-	var objects []Applied
+	var objects []StateObject
 	for _, line := range lines {
 		parts := strings.Split(line, "|")
 		addr, deposed, _ := strings.Cut(strings.TrimSpace(parts[0]), " ")
-		o := Applied{Addr: instanceIn(t, addr), Deposed: addrs.DeposedKey(deposed)}
+		o := StateObject{Addr: instanceIn(t, addr), Deposed: addrs.DeposedKey(deposed)}
 		for _, block := range strings.Fields(parts[1]) {
 			o.Stock = append(o.Stock, instanceIn(t, block).ConfigResource())
 		}

@@ -1,6 +1,9 @@
 package instancedeps
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/hashicorp/terraform/internal/addrs"
 )
 
@@ -104,9 +107,13 @@ type Node struct {
 	// Late marks a removed instance that falls under create_before_destroy, and so
 	// is destroyed after the creates.
 	Late bool
-	// Held marks what the plan leaves out: an instance that is untargeted,
+	// KeepsOld marks a create-first replacement that a targeted plan takes only as a
+	// dependency, and whose old object something left out still uses. As in stock,
+	// the apply leaves that object deposed, for a later plan to destroy.
+	KeepsOld bool
+	// LeftOut marks what the plan leaves out: an instance that is untargeted,
 	// excluded or deferred, and whatever else would read a change of one.
-	Held bool
+	LeftOut bool
 	// Unknown marks a Resource or Call whose keys are not known. Its members
 	// are those found in the state.
 	Unknown bool
@@ -136,12 +143,12 @@ type Table struct {
 	Mode  Mode
 	Nodes map[Addr]*Node
 
-	// Partial is set when a selection was in force. Targeted is set when that
+	// Selective is set when a selection was in force. Targeted is set when that
 	// included targets, and then Walked lists the Block addresses that the
 	// plan's graph was cut down to, which may be none.
-	Partial  bool
-	Targeted bool
-	Walked   []Addr
+	Selective bool
+	Targeted  bool
+	Walked    []Addr
 
 	// OutputReads is set for a destroy, whose table has no nodes. It has, for each
 	// root output, the managed Instance and Resource addresses that the output reads.
@@ -151,6 +158,8 @@ type Table struct {
 	Additions    []Addition
 	Deferrals    []Deferral
 	Replacements []Replacement
+	// ManyCauses has the lists that [Replacement.Many] names. They are not sorted.
+	ManyCauses [][]string `json:",omitempty"`
 	// Adoptions are instances that will start to track replace_on_change.
 	// They make a plan applyable even when it changes nothing else.
 	Adoptions []string
@@ -176,11 +185,8 @@ const (
 // Deferral is an instance, resource or module call that a later plan must take up.
 type Deferral struct {
 	// Addr ends in [*] when the keys are unknown.
-	Addr string
-	// Argument is what is unknown: "count", "for_each", "import" or
-	// "provider". It is empty for the downstream of another deferral, and
-	// "resource" when the provider asked to defer the instance.
-	Argument string
+	Addr   string
+	Reason DeferralReason
 	// Because lists the addresses behind the unknown value or, for the
 	// downstream, the deferrals it waits for.
 	Because []string
@@ -188,6 +194,18 @@ type Deferral struct {
 	File string
 	Line int
 }
+
+// DeferralReason says why something is deferred. The plan's JSON has these words.
+type DeferralReason string
+
+const (
+	DeferredForCount      DeferralReason = "count"      // its count is unknown
+	DeferredForEach       DeferralReason = "for_each"   // its for_each is unknown
+	DeferredForImport     DeferralReason = "import"     // an import block that may name it is unknown
+	DeferredForProvider   DeferralReason = "provider"   // its provider's configuration is unknown
+	DeferredByProvider    DeferralReason = "resource"   // its provider asked to defer it
+	DeferredForDependency DeferralReason = "dependency" // it waits for another deferral
+)
 
 // Rule is a lifecycle argument that causes replacements.
 type Rule string
@@ -198,16 +216,20 @@ const (
 	ReplaceDependents  Rule = "replace_dependents"
 )
 
-// Replacement says that a rule obliges an instance to be replaced. An instance
-// has one for each cause. When the instance is held, the plan does not replace
-// it, and applying the cause leaves a [Debt] on it instead.
+// Replacement says that a rule has an instance replaced. An instance has one for
+// each cause. When the plan leaves the instance out, applying the cause leaves a
+// [Debt] on it instead.
 type Replacement struct {
 	Addr string
 	Rule Rule
 	// Cause is the instance that set the rule off; empty for ReplaceOnChange.
 	Cause string
-	// Owed is set when the cause was applied by an earlier run.
-	Owed bool
+	// Many is set where more than MaxCauses instances of one resource set the rule
+	// off. Cause is then the resource, and Table.ManyCauses[Many-1] has the instances.
+	// N instances that watch M others thus take N + M entries.
+	Many int `json:",omitempty"`
+	// FromEarlierRun is set when the cause was applied by an earlier run.
+	FromEarlierRun bool
 }
 
 // Graph returns the table's dependencies, without the role After.
@@ -221,8 +243,19 @@ func (t *Table) Graph() *Graph {
 	return g
 }
 
-// Holds reports whether the plan leaves the address out.
-func (t *Table) Holds(addr Addr) bool {
+// LeavesOut reports whether the plan leaves the address out.
+func (t *Table) LeavesOut(addr Addr) bool {
 	node := t.Nodes[addr]
-	return node != nil && node.Held
+	return node != nil && node.LeftOut
+}
+
+// Sort puts the table's lists in order, so that a plan is the same on every run.
+func (t *Table) Sort() {
+	slices.Sort(t.Adoptions)
+	slices.SortFunc(t.Walked, Addr.Compare)
+	slices.SortFunc(t.Additions, func(a, b Addition) int { return cmp.Compare(a.Addr, b.Addr) })
+	slices.SortFunc(t.Deferrals, func(a, b Deferral) int { return cmp.Compare(a.Addr, b.Addr) })
+	slices.SortFunc(t.Replacements, func(a, b Replacement) int {
+		return cmp.Or(cmp.Compare(a.Addr, b.Addr), cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.Cause, b.Cause))
+	})
 }

@@ -28,14 +28,15 @@ type tableFields Table
 const noTrail = -1
 
 type encodedNode struct {
-	Addr    int      `json:"a"`
-	Needs   [][3]int `json:"n,omitempty"` // address, role, trail or noTrail
-	Retains []int    `json:"k,omitempty"`
-	Removed bool     `json:"r,omitempty"`
-	Late    bool     `json:"l,omitempty"`
-	Held    bool     `json:"h,omitempty"`
-	Unknown bool     `json:"u,omitempty"`
-	Guarded bool     `json:"g,omitempty"`
+	Addr     int      `json:"a"`
+	Needs    [][3]int `json:"n,omitempty"` // address, role, trail or noTrail
+	Retains  []int    `json:"k,omitempty"`
+	Removed  bool     `json:"r,omitempty"`
+	Late     bool     `json:"l,omitempty"`
+	KeepsOld bool     `json:"o,omitempty"`
+	LeftOut  bool     `json:"h,omitempty"`
+	Unknown  bool     `json:"u,omitempty"`
+	Guarded  bool     `json:"g,omitempty"`
 }
 
 // interned numbers distinct values in the order in which they are first seen.
@@ -81,7 +82,7 @@ func (t *Table) MarshalJSON() ([]byte, error) {
 	nodes := make([]encodedNode, 0, len(t.Nodes))
 	for _, addr := range slices.SortedFunc(maps.Keys(t.Nodes), Addr.Compare) {
 		node := t.Nodes[addr]
-		out := encodedNode{Addr: e.addr(addr), Removed: node.Removed, Late: node.Late, Held: node.Held, Unknown: node.Unknown, Guarded: node.Guarded}
+		out := encodedNode{Addr: e.addr(addr), Removed: node.Removed, Late: node.Late, KeepsOld: node.KeepsOld, LeftOut: node.LeftOut, Unknown: node.Unknown, Guarded: node.Guarded}
 		for _, need := range node.Needs {
 			out.Needs = append(out.Needs, [3]int{e.addr(need.On), int(need.Role), e.trail(need.Trail)})
 		}
@@ -141,7 +142,7 @@ func (t *Table) UnmarshalJSON(src []byte) error {
 	t.Nodes = make(map[Addr]*Node, len(d.Nodes))
 	for _, in := range d.Nodes {
 		addr := d.addr(in.Addr)
-		node := &Node{Removed: in.Removed, Late: in.Late, Held: in.Held, Unknown: in.Unknown, Guarded: in.Guarded}
+		node := &Node{Removed: in.Removed, Late: in.Late, KeepsOld: in.KeepsOld, LeftOut: in.LeftOut, Unknown: in.Unknown, Guarded: in.Guarded}
 		for _, need := range in.Needs {
 			d.damaged = d.damaged || need[1] < 0 || need[1] > int(After)
 			node.Needs = append(node.Needs, Need{On: d.addr(need[0]), Role: Role(need[1]), Trail: d.trail(need[2])})

@@ -7,8 +7,8 @@ import "github.com/hashicorp/terraform/internal/instancedeps"
 type InstancePlan struct {
 	InstanceDeps *instancedeps.Table
 
-	// HeldChanges gives, in After, the value that each untargeted or excluded
-	// instance had while planning. The apply must show its siblings the same
-	// value, and makes none of these changes.
-	HeldChanges []*ResourceInstanceChangeSrc
+	// StandInValues has, in After, the value that each instance which is left out
+	// had while planning. The apply must show others the same value. These are no
+	// changes to make. In a destroy they stand in for instances that are gone already.
+	StandInValues []*ResourceInstanceChangeSrc
 }

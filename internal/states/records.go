@@ -9,8 +9,8 @@ import (
 
 // Objects yields every current and deposed object of the state, in no
 // particular order. The second value is the state's own, not a copy.
-func (s *State) Objects() iter.Seq2[instancedeps.Applied, *ResourceInstanceObjectSrc] {
-	return func(yield func(instancedeps.Applied, *ResourceInstanceObjectSrc) bool) {
+func (s *State) Objects() iter.Seq2[instancedeps.StateObject, *ResourceInstanceObjectSrc] {
+	return func(yield func(instancedeps.StateObject, *ResourceInstanceObjectSrc) bool) {
 		if s == nil {
 			return
 		}
@@ -28,18 +28,18 @@ func (s *State) Objects() iter.Seq2[instancedeps.Applied, *ResourceInstanceObjec
 	}
 }
 
-func (i *ResourceInstance) yieldObjects(addr addrs.AbsResourceInstance, yield func(instancedeps.Applied, *ResourceInstanceObjectSrc) bool) bool {
+func (i *ResourceInstance) yieldObjects(addr addrs.AbsResourceInstance, yield func(instancedeps.StateObject, *ResourceInstanceObjectSrc) bool) bool {
 	for key, obj := range i.Deposed {
-		if !yield(obj.Applied(addr, key), obj) {
+		if !yield(obj.StateObject(addr, key), obj) {
 			return false
 		}
 	}
-	return i.Current == nil || yield(i.Current.Applied(addr, NotDeposed), i.Current)
+	return i.Current == nil || yield(i.Current.StateObject(addr, NotDeposed), i.Current)
 }
 
-// Applied returns what the object, which may be nil, says of its dependencies.
-func (os *ResourceInstanceObjectSrc) Applied(addr addrs.AbsResourceInstance, key DeposedKey) instancedeps.Applied {
-	applied := instancedeps.Applied{Addr: addr, Deposed: key}
+// StateObject returns what the object, which may be nil, says of its dependencies.
+func (os *ResourceInstanceObjectSrc) StateObject(addr addrs.AbsResourceInstance, key DeposedKey) instancedeps.StateObject {
+	applied := instancedeps.StateObject{Addr: addr, Deposed: key}
 	if os != nil {
 		applied.Stock, applied.Record = os.Dependencies, os.Record
 	}
@@ -48,9 +48,17 @@ func (os *ResourceInstanceObjectSrc) Applied(addr addrs.AbsResourceInstance, key
 
 // History returns the graph of the state's records.
 func (s *State) History(planned ...addrs.AbsResourceInstance) *instancedeps.History {
-	var objects []instancedeps.Applied
-	for applied := range s.Objects() {
-		objects = append(objects, applied)
+	return s.HistoryWith(nil, planned...)
+}
+
+// HistoryWith is [State.History] as if some objects had other records.
+func (s *State) HistoryWith(records map[instancedeps.Addr]*instancedeps.Record, planned ...addrs.AbsResourceInstance) *instancedeps.History {
+	var objects []instancedeps.StateObject
+	for object := range s.Objects() {
+		if record, ok := records[instancedeps.ObjectAddr(object.Addr, object.Deposed)]; ok {
+			object.Record = record
+		}
+		objects = append(objects, object)
 	}
 	return instancedeps.NewHistory(objects, planned...)
 }
@@ -94,7 +102,7 @@ func (s *State) MoveRecords(moves *instancedeps.Moves) {
 // an object again by its pointer, so the changes must not copy objects.
 func WatchRecords(s *State) (finish func()) {
 	history := s.History()
-	before := map[*ResourceInstanceObjectSrc]instancedeps.Applied{}
+	before := map[*ResourceInstanceObjectSrc]instancedeps.StateObject{}
 	for applied, obj := range s.Objects() {
 		before[obj] = applied
 	}

@@ -34,7 +34,7 @@ func commitState(ctx EvalContext) error {
 		return HookActionContinue, nil
 	})
 	if builtin, ok := ctx.(*BuiltinEvalContext); ok && err != nil {
-		if run, ok := builtin.reader.gate.(*applyRun); ok {
+		if run, ok := builtin.reader.interceptor.(*applyRun); ok {
 			run.noteSaveError(err)
 			return nil
 		}

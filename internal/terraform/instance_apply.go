@@ -11,6 +11,8 @@ import (
 	"github.com/hashicorp/terraform/internal/dag"
 	"github.com/hashicorp/terraform/internal/instancedeps"
 	"github.com/hashicorp/terraform/internal/instancedeps/lifecycle"
+	"github.com/hashicorp/terraform/internal/instancedeps/planned"
+	"github.com/hashicorp/terraform/internal/instancedeps/records"
 	"github.com/hashicorp/terraform/internal/instancedeps/schedule"
 	"github.com/hashicorp/terraform/internal/logging"
 	"github.com/hashicorp/terraform/internal/plans"
@@ -28,7 +30,7 @@ import (
 //
 // Nil is stock's walk: the methods that upstream's code calls accept it.
 type applyRun struct {
-	gateBase
+	walkBase
 	plan  *plans.Plan
 	table *instancedeps.Table
 	opts  InstanceApplyOpts
@@ -37,12 +39,9 @@ type applyRun struct {
 	tasks *applyTasks
 	// operations has every create, update, read and destroy, by vertex.
 	operations map[dag.Vertex]*operation
-	view       *view
+	values     *applyValues
 	freed      lifecycle.Freed
-	// debts has the replacements that each cause brings about.
-	debts map[string][]instancedeps.Replacement
-	// gaps bridges the records of dependents while instances are replaced.
-	gaps *replacementGaps
+	records    *records.Apply
 	// visit is upstream's function that runs one vertex.
 	visit dag.WalkFunc
 
@@ -54,9 +53,8 @@ type applyRun struct {
 	// mu guards all below.
 	mu       sync.Mutex
 	diags    tfdiags.Diagnostics
-	failures *failureTracker
+	failures *lifecycle.FailureTracker
 	caches   cacheClock
-	entries  instancedeps.Entries
 	// outputsDone has the root outputs that were brought up to date.
 	outputsDone map[instancedeps.Addr]bool
 	// saveFailed is set once the state could not be saved after an operation.
@@ -73,10 +71,11 @@ func applySteps(plan *plans.Plan, forWalk bool) stepRewriter {
 	return func(step GraphTransformer) []GraphTransformer {
 		switch step.(type) {
 		case *DeferredTransformer:
-			return nil // the view has their values
+			return nil // applyValues has their values
 		case *TargetsTransformer:
 			return []GraphTransformer{DynamicTransformer(func(g *Graph) error {
 				if table.Targeted {
+					removeWhere(g, destroysWhatIsKept(plan))
 					keepTargeted(g, verticesWhere(g, func(v dag.Vertex) bool { return wasWalked(table, v) }))
 				}
 				return nil
@@ -89,6 +88,20 @@ func applySteps(plan *plans.Plan, forWalk bool) stepRewriter {
 	}
 }
 
+// destroysWhatIsKept returns a test for the second half of a replacement that has
+// [instancedeps.Node.KeepsOld]. Its deposed key is one that the state does not have yet.
+func destroysWhatIsKept(plan *plans.Plan) func(dag.Vertex) bool {
+	return func(v dag.Vertex) bool {
+		n, ok := v.(*NodeDestroyDeposedResourceInstanceObject)
+		if !ok || plan.PriorState.Object(n.Addr, n.DeposedKey) != nil {
+			return false
+		}
+		node := plan.InstanceDeps.Nodes[instancedeps.InstanceAddr(n.Addr)]
+		return node != nil && node.KeepsOld
+	}
+}
+
+// wasWalked reports whether a vertex is an operation, or expands a block that the plan walked.
 func wasWalked(table *instancedeps.Table, v dag.Vertex) bool {
 	if n, ok := v.(*nodeExpandApplyableResource); ok {
 		_, found := slices.BinarySearchFunc(table.Walked, instancedeps.BlockAddr(n.Addr), instancedeps.Addr.Compare)
@@ -99,7 +112,7 @@ func wasWalked(table *instancedeps.Table, v dag.Vertex) bool {
 }
 
 func newApplyRun(plan *plans.Plan, config *configs.Config, g *Graph) *applyRun {
-	r := &applyRun{gateBase: gateBase{config: config, input: plan.PriorState}, plan: plan, table: plan.InstanceDeps}
+	r := &applyRun{walkBase: walkBase{config: config, input: plan.PriorState}, plan: plan, table: plan.InstanceDeps}
 	r.operations = findOperations(g, plan)
 	r.schedule(g)
 	return r
@@ -122,25 +135,19 @@ func beginApply(plan *plans.Plan, config *configs.Config, g *Graph, changes *pla
 		return nil
 	}
 	r := newApplyRun(plan, config, g)
-	r.opts, r.outputsDone, r.failures = opts.Instances, map[instancedeps.Addr]bool{}, newFailureTracker(r.table)
+	r.opts, r.outputsDone, r.failures = opts.Instances, map[instancedeps.Addr]bool{}, lifecycle.NewFailureTracker(r.table)
 	r.freed = r.tasks.order.Freed(changes.Resources)
-	r.gaps = bridgeReplacements(r.table, changes, working)
-	r.view = newView(r, changes)
-	r.debts = map[string][]instancedeps.Replacement{}
-	for _, replacement := range r.table.Replacements {
-		if !replacement.Owed {
-			r.debts[replacement.Cause] = append(r.debts[replacement.Cause], replacement)
-		}
-	}
+	r.records = records.BeginApply(r.table, changes, working)
+	r.values = newApplyValues(r, changes)
 	// Planning has already stored each new output value that was known. It is
 	// not true until what it reads is applied.
 	for _, output := range r.rootOutputs(g) {
-		restoreOutput(plan.PrevRunState, output, working)
+		plan.PrevRunState.RestoreOutput(output, working)
 	}
 	return r
 }
 
-func (r *applyRun) asGate() walkGate {
+func (r *applyRun) asInterceptor() walkInterceptor {
 	if r == nil {
 		return nil
 	}
@@ -152,7 +159,9 @@ func (r *applyRun) keysUnknown(group instancedeps.Addr) bool {
 	return node != nil && node.Unknown
 }
 
-func (r *applyRun) admitUnknown() func(*BuiltinEvalContext, hcl.Expression, repeated) { return nil }
+func (r *applyRun) admitUnknown() func(*BuiltinEvalContext, hcl.Expression, planned.Repetition) {
+	return nil
+}
 
 func (r *applyRun) walk(g *Graph, visit dag.WalkFunc) (diags tfdiags.Diagnostics) {
 	if !r.begin(g) {
@@ -185,7 +194,7 @@ func (r *applyRun) noteErrors(name string, diags tfdiags.Diagnostics) schedule.O
 	if r.diags = r.diags.Append(diags); !diags.HasErrors() {
 		return schedule.Outcome{}
 	}
-	r.failures.noteUnplaced(name)
+	r.failures.NoteUnplaced(name)
 	return schedule.Failed(name)
 }
 
@@ -204,7 +213,7 @@ func (r *applyRun) execute(shared *BuiltinEvalContext, v GraphNodeExecutable) tf
 
 // halted reports whether nothing new is to start. The caller holds the mutex.
 func (r *applyRun) halted() bool {
-	return r.stopped() || r.saveFailed || (r.opts.FailFast && len(r.failures.names) > 0)
+	return r.stopped() || r.saveFailed || (r.opts.FailFast && len(r.failures.Names) > 0)
 }
 
 func (r *applyRun) locked(f func()) {

@@ -6,7 +6,7 @@ type cacheClock struct {
 	// now counts the tasks that have ended.
 	now int
 
-	newest  *generation
+	newest  *valueCache
 	started int
 }
 
@@ -16,9 +16,9 @@ func (c *cacheClock) tick() { c.now++ }
 // nothing from before the caller's dependencies finished. Instances that queue
 // together for a -parallelism slot share one, so a large local is not evaluated
 // once for each.
-func (c *cacheClock) since(time int) *generation {
+func (c *cacheClock) since(time int) *valueCache {
 	if c.newest == nil || c.started < time {
-		c.newest, c.started = &generation{}, c.now
+		c.newest, c.started = &valueCache{}, c.now
 	}
 	return c.newest
 }

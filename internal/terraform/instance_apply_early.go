@@ -68,7 +68,7 @@ func (r *applyRun) trialOf(n *NodeAbstractResourceInstance, block *configs.Resou
 			if diags.HasErrors() {
 				return true
 			}
-			resource, isResource := referencedResource(ref)
+			resource, isResource := ref.Resource()
 			return ref.Subject == addrs.Self || (isResource && resource.Equal(n.Addr.Resource.Resource))
 		}
 		for _, expr := range besidesArguments(n, provisioned) {
@@ -157,4 +157,23 @@ func trialArguments(ctx *BuiltinEvalContext, n *NodeAbstractResourceInstance) (c
 		return cty.DynamicVal, diags
 	}
 	return val, diags
+}
+
+// createTimeBodies returns the provisioners that run on creation, and their connections.
+func createTimeBodies(n *NodeAbstractResource) []*provenance.Body {
+	if n.Config.Managed == nil {
+		return nil
+	}
+	var bodies []*provenance.Body
+	connect := func(connection *configs.Connection) {
+		if connection != nil {
+			bodies = append(bodies, provenance.NewBody(connection.Config, connectionBlockSupersetSchema))
+		}
+	}
+	connect(n.Config.Managed.Connection)
+	for _, provisioner := range filterProvisioners(n.Config.Managed.Provisioners, configs.ProvisionerWhenCreate) {
+		bodies = append(bodies, provenance.NewBody(provisioner.Config, n.ProvisionerSchemas[provisioner.Type]))
+		connect(provisioner.Connection)
+	}
+	return bodies
 }

@@ -34,8 +34,8 @@ type guard struct {
 }
 
 // addGuards gives a task to each guard in the table. Those whose result the plan
-// could not vouch for go into gates, so that their readers wait for them.
-func (r *applyRun) addGuards(vertices []dag.Vertex, gates map[instancedeps.Addr]schedule.Task) map[instancedeps.Addr]*guard {
+// could not vouch for go into prerequisites, so that their readers wait for them.
+func (r *applyRun) addGuards(vertices []dag.Vertex, prerequisites map[instancedeps.Addr]schedule.Task) map[instancedeps.Addr]*guard {
 	// owners has each vertex with rules, by module and by the end of its nodes' names.
 	owners, endings := map[[2]string]dag.Vertex{}, map[string]bool{}
 	for _, v := range vertices {
@@ -77,7 +77,7 @@ func (r *applyRun) addGuards(vertices []dag.Vertex, gates map[instancedeps.Addr]
 		g.turn = t.vertices[owner].turn
 		g.task = t.add(addr.Name+" (conditions)", func(upstream schedule.Outcome) schedule.Result { return r.runGuard(g, upstream) })
 		if guards[addr] = g; r.table.Nodes[addr].Guarded {
-			gates[addr], g.early = g.task, t.mayOvertake && !slices.ContainsFunc(g.expressions(), r.readsOutside)
+			prerequisites[addr], g.early = g.task, t.mayOvertake && !slices.ContainsFunc(g.expressions(), r.readsOutside)
 		}
 		if !g.early {
 			t.Wait(g.task, g.turn, schedule.Wait{Blocks: true, Reason: "it keeps to stock's order"})
@@ -106,13 +106,13 @@ func (r *applyRun) runGuard(g *guard, upstream schedule.Outcome) schedule.Result
 	}
 	ctx, release := r.contextAhead(g.module)
 	defer release()
-	if reads, _ := r.tasks.Ended(r.tasks.readsOf(g.addr)); g.early && !reads.Blocked && !r.table.Holds(g.addr) && slices.ContainsFunc(g.expressions(), func(expr hcl.Expression) bool {
+	if reads, _ := r.tasks.Ended(r.tasks.readsOf(g.addr)); g.early && !reads.Blocked && !r.table.LeavesOut(g.addr) && slices.ContainsFunc(g.expressions(), func(expr hcl.Expression) bool {
 		val, diags := ctx.EvaluationScope(nil, nil, EvalDataForNoInstanceKey).EvalExpr(expr, cty.DynamicPseudoType)
 		return diags.HasErrors() || !val.IsWhollyKnown()
 	}) {
 		g.early = false
 		return schedule.Result{Again: awaitTurn(g.turn)}
 	}
-	_, diags := r.gate(g.addr, nil, func() tfdiags.Diagnostics { return g.check(ctx) })
+	_, diags := r.runUnlessBlocked(g.addr, nil, func() tfdiags.Diagnostics { return g.check(ctx) })
 	return schedule.Result{Outcome: r.outcomeOf(g.addr, r.noteErrors(g.addr.Name, diags))}
 }

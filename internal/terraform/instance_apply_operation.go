@@ -113,7 +113,7 @@ func (op *operation) followPlannedOrder(g *Graph) {
 // operate is the task of an operation.
 func (r *applyRun) operate(op *operation, upstream schedule.Outcome) schedule.Result {
 	if turn, ended := r.tasks.Ended(op.turn); ended {
-		op.early, upstream = false, upstream.And(turn, MaxCauses)
+		op.early, upstream = false, upstream.And(turn, instancedeps.MaxCauses)
 	}
 	switch op.again = nil; {
 	case op.result == failed: // in its preview
@@ -138,10 +138,10 @@ func (r *applyRun) attempt(ctx *BuiltinEvalContext, op *operation) {
 	var halted, mayHaveUnknowns, unplaced bool
 	r.locked(func() {
 		if op.creator != nil {
-			op.causes = r.failures.behindValues[op.Instance]
+			op.causes = r.failures.BehindValues[op.Instance]
 		}
-		halted, mayHaveUnknowns, unplaced = r.halted(), r.mayHaveUnknowns(), r.failures.unplaced
-		ctx.reader.gen = r.caches.since(op.since)
+		halted, mayHaveUnknowns, unplaced = r.halted(), r.mayHaveUnknowns(), r.failures.Unplaced
+		ctx.reader.cache = r.caches.since(op.since)
 	})
 	switch {
 	case len(op.causes) > 0:
@@ -156,7 +156,7 @@ func (r *applyRun) attempt(ctx *BuiltinEvalContext, op *operation) {
 		n, block := op.creator.NodeAbstractResourceInstance, op.creator.Config
 		ctx.reader.operation, ctx.reader.onDemand = op, true
 		r.pickForInstance(ctx, n)
-		n.Config = ctx.reader.gen.hoistedConfig(block, n.Addr)
+		n.Config = ctx.reader.cache.hoistedConfig(block, n.Addr)
 		defer func() { n.Config = block }()
 
 		arguments := sync.OnceValues(func() (cty.Value, tfdiags.Diagnostics) { return trialArguments(ctx, n) })
@@ -166,7 +166,7 @@ func (r *applyRun) attempt(ctx *BuiltinEvalContext, op *operation) {
 			op.early, op.again = false, awaitTurn(op.turn)
 			return
 		case !op.early && (mayHaveUnknowns || !atTurn) && !r.canStart(ctx, n, false, block, op.Action, arguments):
-			r.locked(func() { op.causes = r.failures.all() })
+			r.locked(func() { op.causes = r.failures.First() })
 			r.conclude(op, skipped, nil)
 			return
 		case !op.namesFree && op.Action != plans.NoOp && r.freed.Any(n.Addr.Resource.Resource.Type):
@@ -194,24 +194,24 @@ func (r *applyRun) perform(ctx *BuiltinEvalContext, op *operation) (diags tfdiag
 	}
 	diags = diags.Append(r.run(ctx, op.vertex))
 	if op.Action == plans.Update && !op.recorded && !diags.HasErrors() {
-		r.recordUnchanged(op)
+		r.records.AfterEmptyUpdate(ctx.State(), op.write())
 	}
 	return diags
 }
 
 func (r *applyRun) conclude(op *operation, result result, diags tfdiags.Diagnostics) {
 	if result == applied && op.creator != nil {
-		r.view.reveal(op.Instance)
+		r.values.reveal(op.Instance)
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	op.result, r.diags = result, r.diags.Append(diags)
 	if result == failed {
-		op.causes, r.failures.names = []string{op.Instance.Name}, append(r.failures.names, op.Instance.Name)
+		op.causes, r.failures.Names = []string{op.Instance.Name}, append(r.failures.Names, op.Instance.Name)
 	}
 	// As in stock, no output is updated from an operation that met an interrupt.
 	isCurrent := op.creator != nil || (op.Action == plans.Delete && op.Object.Name == op.Instance.Name)
 	if isCurrent && (result != applied || diags.HasErrors()) {
-		r.failures.markUnfinished(op.Instance, op.causes)
+		r.failures.MarkUnfinished(op.Instance, op.causes)
 	}
 }

@@ -28,8 +28,8 @@ func (r *applyRun) previewOf(create *operation) func(schedule.Outcome) schedule.
 		defer release()
 		var halted bool
 		r.locked(func() {
-			causes := r.failures.behindValues[create.Instance]
-			halted, upstream = r.halted(), upstream.And(schedule.Outcome{Blocked: len(causes) > 0, Causes: causes}, MaxCauses)
+			causes := r.failures.BehindValues[create.Instance]
+			halted, upstream = r.halted(), upstream.And(schedule.Outcome{Blocked: len(causes) > 0, Causes: causes}, instancedeps.MaxCauses)
 		})
 		if upstream.Blocked || halted {
 			return schedule.Result{Outcome: upstream}
@@ -37,7 +37,7 @@ func (r *applyRun) previewOf(create *operation) func(schedule.Outcome) schedule.
 
 		n := *create.creator.NodeAbstractResourceInstance
 		r.pickForInstance(ctx, &n)
-		n.Config = ctx.reader.gen.hoistedConfig(n.Config, n.Addr)
+		n.Config = ctx.reader.cache.hoistedConfig(n.Config, n.Addr)
 		var diags tfdiags.Diagnostics
 		if allApplied || !r.awaitsDecision(create.Instance) {
 			diags = failedPreconditions(ctx, &n)
@@ -88,6 +88,6 @@ func (r *applyRun) contextAhead(module addrs.ModuleInstance) (ctx *BuiltinEvalCo
 	r.locked(func() { since = r.caches.now })
 	release = r.acquire()
 	ctx = moduleContext(r.walker.EvalContext(), module)
-	r.locked(func() { ctx.reader.gen, ctx.reader.onDemand = r.caches.since(since), true })
+	r.locked(func() { ctx.reader.cache, ctx.reader.onDemand = r.caches.since(since), true })
 	return ctx, release
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/hashicorp/terraform/internal/addrs"
 	"github.com/hashicorp/terraform/internal/instancedeps"
+	"github.com/hashicorp/terraform/internal/instancedeps/selection"
 	"github.com/hashicorp/terraform/internal/plans"
 	"github.com/hashicorp/terraform/internal/tfdiags"
 )
@@ -16,8 +17,12 @@ func (r *applyRun) finishApply(diags tfdiags.Diagnostics) tfdiags.Diagnostics {
 		return diags
 	}
 	r.adopt()
-	r.tidyRecords()
-	r.keepSurvivingOutputs()
+	state := r.walker.State.Lock()
+	r.records.Finish(state)
+	if r.plan.UIMode == plans.DestroyMode {
+		selection.KeepSurvivingOutputs(r.plan, state)
+	}
+	r.walker.State.Unlock()
 	report := r.report()
 	if r.opts.Report != nil {
 		*r.opts.Report = report
@@ -32,7 +37,7 @@ func (r *applyRun) finishApply(diags tfdiags.Diagnostics) tfdiags.Diagnostics {
 		for _, skip := range report.Skipped {
 			lines = append(lines, skip.Addr.String())
 		}
-		diags = diags.Append(listing(tfdiags.Error, "Values unknown at apply time",
+		diags = diags.Append(instancedeps.Listing(tfdiags.Error, "Values unknown at apply time",
 			"These instances read a value that is known only once something that this plan leaves out is applied. Plan again with more included:", lines))
 	}
 	return diags
@@ -55,8 +60,8 @@ func (r *applyRun) report() (report ApplyReport) {
 			report.Applied++
 		}
 	}
-	for _, name := range r.failures.names {
-		addr := instancedeps.Addr{Kind: instancedeps.Instance, Name: name}
+	for _, name := range r.failures.Names {
+		addr := instancedeps.InstanceNamed(name)
 		if node := r.table.Nodes[addr]; node != nil && byInstance[addr] == nil {
 			report.Failed = append(report.Failed, node.Instance) // an ephemeral one
 		}
@@ -72,7 +77,7 @@ func (r *applyRun) report() (report ApplyReport) {
 	return report
 }
 
-// isBookkeeping tells an operation that the plan does not show as a change.
+// isBookkeeping reports whether the plan does not show the operation as a change.
 func (op *operation) isBookkeeping() bool {
 	return op.Action == plans.NoOp || (op.Addr.Resource.Resource.Mode == addrs.DataResourceMode &&
 		(op.creator == nil || (op.creator.Config != nil && op.creator.Config.Container != nil)))
@@ -82,7 +87,7 @@ func (op *operation) isBookkeeping() bool {
 func skippedChange(all, left []*operation) SkippedChange {
 	skip := SkippedChange{Addr: left[0].Addr, Action: plans.Delete}
 	for _, op := range left {
-		skip.Because = mergeCauses(skip.Because, op.causes)
+		skip.Because = instancedeps.MergeCauses(skip.Because, op.causes)
 		if op.creator != nil || op.Action == plans.Forget {
 			skip.Action = op.Action
 		}

@@ -27,7 +27,7 @@ type applyTasks struct {
 	// stock. mayOvertake is false where each must at least wait for its turn.
 	perInstance, mayOvertake bool
 	vertices                 map[dag.Vertex]vertexTasks
-	// reads has, for each node that [applyRun.gate] is asked about, the task that
+	// reads has, for each node that [applyRun.runUnlessBlocked] is asked about, the task that
 	// stands for all that the node reads.
 	reads  map[instancedeps.Addr]schedule.Task
 	guards map[instancedeps.Addr]*guard
@@ -49,7 +49,7 @@ func (t *applyTasks) add(name string, work func(schedule.Outcome) schedule.Resul
 // schedule makes the tasks for a graph.
 func (r *applyRun) schedule(g *Graph) {
 	t := &applyTasks{
-		Schedule:    schedule.Schedule{MaxCauses: MaxCauses},
+		Schedule:    schedule.Schedule{MaxCauses: instancedeps.MaxCauses},
 		work:        map[schedule.Task]func(schedule.Outcome) schedule.Result{},
 		perInstance: r.table.Mode == instancedeps.PerInstance,
 		vertices:    map[dag.Vertex]vertexTasks{},
@@ -67,16 +67,16 @@ func (r *applyRun) schedule(g *Graph) {
 	for _, v := range vertices {
 		t.vertices[v] = vertexTasks{t.Join("(the turn of " + names[v] + ")"), t.add(names[v], r.workOf(v))}
 	}
-	apply := lifecycle.Apply{Table: r.table, History: r.orderHistory, Gates: map[instancedeps.Addr]schedule.Task{}}
+	apply := lifecycle.Apply{Table: r.table, History: r.orderHistory, Prerequisites: map[instancedeps.Addr]schedule.Task{}}
 	for _, v := range vertices {
 		r.keepEdges(g, v)
 		if op := r.operations[v]; op != nil && t.perInstance {
 			apply.Operations = append(apply.Operations, &op.Operation)
 		}
 	}
-	// gated has the vertex that evaluates each provider and ephemeral instance.
-	gated := r.addGates(vertices, apply.Gates)
-	t.guards = r.addGuards(vertices, apply.Gates)
+	// evaluators has the vertex that evaluates each provider and ephemeral instance.
+	evaluators := r.addPrerequisites(vertices, apply.Prerequisites)
+	t.guards = r.addGuards(vertices, apply.Prerequisites)
 	apply.ProvidersReadChanges = r.configureProvidersFirst(g, vertices)
 
 	t.order = lifecycle.AddWaits(&t.Schedule, apply)
@@ -88,8 +88,8 @@ func (r *applyRun) schedule(g *Graph) {
 		}
 	}
 	if t.perInstance {
-		for _, addr := range slices.SortedFunc(maps.Keys(gated), instancedeps.Addr.Compare) {
-			t.awaitReads(t.vertices[gated[addr]].work, addr)
+		for _, addr := range slices.SortedFunc(maps.Keys(evaluators), instancedeps.Addr.Compare) {
+			t.awaitReads(t.vertices[evaluators[addr]].work, addr)
 		}
 		for _, addr := range slices.SortedFunc(maps.Keys(t.guards), instancedeps.Addr.Compare) {
 			t.awaitReads(t.guards[addr].task, addr)
@@ -102,7 +102,7 @@ func sortedByName(names map[dag.Vertex]string) []dag.Vertex {
 }
 
 // awaitReads has the task that evaluates a node follow all that the node reads.
-// The task is not blocked by it, since it may serve other nodes too: see applyRun.gate.
+// The task is not blocked by it, since it may serve other nodes too: see applyRun.runUnlessBlocked.
 func (t *applyTasks) awaitReads(task schedule.Task, node instancedeps.Addr) {
 	t.reads[node] = t.order.Reads(node)
 	t.Wait(task, t.reads[node], schedule.Wait{Yields: lifecycle.YieldsLast, Splits: true, Reason: "it reads that"})
@@ -159,7 +159,7 @@ func (r *applyRun) workOf(v dag.Vertex) func(schedule.Outcome) schedule.Result {
 			upstream = r.failuresAbove(v)
 		}
 		if !upstream.Blocked || isCloser(v) {
-			upstream = upstream.And(r.visitVertex(v), MaxCauses)
+			upstream = upstream.And(r.visitVertex(v), instancedeps.MaxCauses)
 		}
 		if provider, ok := v.(GraphNodeProvider); ok {
 			upstream = r.outcomeOf(instancedeps.ProviderAddr(provider.ProviderAddr()), upstream)
@@ -183,21 +183,21 @@ func (r *applyRun) outcomeOf(addr instancedeps.Addr, vertex schedule.Outcome) sc
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if vertex.Blocked {
-		r.failures.markUnfinished(addr, vertex.Causes)
+		r.failures.MarkUnfinished(addr, vertex.Causes)
 	}
-	causes, unfinished := r.failures.unfinished[addr]
-	return schedule.Outcome{Blocked: unfinished || (addr.Kind == instancedeps.Provider && r.table.Holds(addr)), Causes: causes}
+	causes, unfinished := r.failures.Unfinished[addr]
+	return schedule.Outcome{Blocked: unfinished || (addr.Kind == instancedeps.Provider && r.table.LeavesOut(addr)), Causes: causes}
 }
 
-// addGates gives each provider and ephemeral instance the task that its readers
+// addPrerequisites gives each provider and ephemeral instance the task that its readers
 // wait for, and returns the vertex that evaluates it.
-func (r *applyRun) addGates(vertices []dag.Vertex, gates map[instancedeps.Addr]schedule.Task) map[instancedeps.Addr]dag.Vertex {
-	t, gated, ephemeral := r.tasks, map[instancedeps.Addr]dag.Vertex{}, map[instancedeps.Addr]dag.Vertex{}
+func (r *applyRun) addPrerequisites(vertices []dag.Vertex, prerequisites map[instancedeps.Addr]schedule.Task) map[instancedeps.Addr]dag.Vertex {
+	t, evaluators, ephemeral := r.tasks, map[instancedeps.Addr]dag.Vertex{}, map[instancedeps.Addr]dag.Vertex{}
 	for _, v := range vertices {
 		switch n := v.(type) {
 		case GraphNodeProvider:
 			addr := instancedeps.ProviderAddr(n.ProviderAddr())
-			gated[addr], gates[addr] = v, t.vertices[v].work
+			evaluators[addr], prerequisites[addr] = v, t.vertices[v].work
 		case *nodeExpandApplyableResource:
 			if n.Addr.Resource.Mode == addrs.EphemeralResourceMode {
 				ephemeral[instancedeps.BlockAddr(n.Addr)] = v
@@ -206,16 +206,16 @@ func (r *applyRun) addGates(vertices []dag.Vertex, gates map[instancedeps.Addr]s
 	}
 	// An ephemeral instance has a vertex only in the subgraph of its block's.
 	for _, addr := range r.nodesWhere(func(_ instancedeps.Addr, node *instancedeps.Node) bool {
-		return node.Instance.Resource.Resource.Mode == addrs.EphemeralResourceMode && !node.Held
+		return node.Instance.Resource.Resource.Mode == addrs.EphemeralResourceMode && !node.LeftOut
 	}) {
 		if v := ephemeral[instancedeps.BlockAddr(r.table.Nodes[addr].Instance.ConfigResource())]; v != nil {
-			gated[addr], gates[addr] = v, t.add(addr.Name, func(block schedule.Outcome) schedule.Result {
+			evaluators[addr], prerequisites[addr] = v, t.add(addr.Name, func(block schedule.Outcome) schedule.Result {
 				return schedule.Result{Outcome: r.outcomeOf(addr, block)}
 			})
-			t.Wait(gates[addr], t.vertices[v].work, schedule.Wait{Blocks: true, Reason: "that opens it"})
+			t.Wait(prerequisites[addr], t.vertices[v].work, schedule.Wait{Blocks: true, Reason: "that opens it"})
 		}
 	}
-	return gated
+	return evaluators
 }
 
 // nodesWhere lists some nodes of the table, sorted.
@@ -261,7 +261,7 @@ func (r *applyRun) configureProvidersFirst(g *Graph, vertices []dag.Vertex) (rea
 // stock's list stands in for a record, it is the list from before the refresh. The
 // refresh adds what the configuration names now, which the object never used.
 func (r *applyRun) orderHistory() *instancedeps.History {
-	var objects []instancedeps.Applied
+	var objects []instancedeps.StateObject
 	for applied := range r.input.Objects() {
 		if was := r.plan.PrevRunState.ResourceInstance(applied.Addr); was != nil && was.Object(applied.Deposed) != nil {
 			applied.Stock = was.Object(applied.Deposed).Dependencies

@@ -20,7 +20,7 @@ func isUnderstood(v dag.Vertex) bool {
 	case *NodeApplyableResourceInstance, *NodeDestroyResourceInstance, *NodeDestroyDeposedResourceInstanceObject,
 		*NodeDestroyableDataResourceInstance, *NodeForgetResourceInstance, *NodeForgetDeposedResourceInstanceObject:
 
-	// These could act on an unknown value, so evaluate gates them.
+	// These could act on an unknown value, so evaluate may skip them.
 	case *NodeApplyableProvider, *nodeExternalProvider, *NodeLocal, *nodeModuleVariable, *nodeVariableValidation,
 		*NodeApplyableOutput, *nodeCheckAssert:
 
@@ -52,11 +52,11 @@ func (r *applyRun) failuresAbove(v dag.Vertex) schedule.Outcome {
 	for _, op := range r.operations {
 		isOperation[op.Instance.Name] = true
 	}
-	if slices.ContainsFunc(r.failures.names, func(name string) bool { return !isOperation[name] }) ||
+	if slices.ContainsFunc(r.failures.Names, func(name string) bool { return !isOperation[name] }) ||
 		r.graph.MatchAncestor(v, func(above dag.Vertex) bool {
 			return r.operations[above] != nil && r.operations[above].result != applied
 		}) {
-		return schedule.Outcome{Blocked: true, Causes: r.failures.all()}
+		return schedule.Outcome{Blocked: true, Causes: r.failures.First()}
 	}
 	return schedule.Outcome{}
 }

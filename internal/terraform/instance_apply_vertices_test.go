@@ -94,7 +94,7 @@ func TestUnknownVertexBehavesAsInStock(t *testing.T) {
 		state := e.plan.PriorState.DeepCopy()
 		t.Cleanup(ctx.acquireRun("apply"))
 		run := beginApply(e.plan, e.config, g, changes, state, &ApplyOpts{})
-		_, diags = ctx.walk(g, op, &graphWalkOpts{gate: run, Config: e.config, InputState: state, Changes: changes, PlanTimeCheckResults: e.plan.Checks})
+		_, diags = ctx.walk(g, op, &graphWalkOpts{interceptor: run, Config: e.config, InputState: state, Changes: changes, PlanTimeCheckResults: e.plan.Checks})
 		if made := slices.Contains(e.cloud.done, "+b"); !diags.HasErrors() || strange.ran != wantRun || made != wantRun {
 			t.Errorf("with %s failing: the vertex ran: %t, its descendant ran: %t, want %t; errors: %v", failing, strange.ran, made, wantRun, diags.Err())
 		}

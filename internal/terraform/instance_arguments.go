@@ -58,7 +58,7 @@ func (n *NodeValidatableResource) validateMetaArguments(ctx EvalContext) tfdiags
 		refs = append(refs, keyReferences(trigger)...)
 	}
 	for _, ref := range refs {
-		if resource, ok := referencedResource(ref); ok && resource.Equal(config.Addr()) {
+		if resource, ok := ref.Resource(); ok && resource.Equal(config.Addr()) {
 			return diags.Append(&hcl.Diagnostic{
 				Severity: hcl.DiagError,
 				Summary:  "Self-referential block",
@@ -77,17 +77,6 @@ func (n *NodeValidatableResource) validateMetaArguments(ctx EvalContext) tfdiags
 func (n *nodeValidateModule) validateMetaArguments(ctx EvalContext) tfdiags.Diagnostics {
 	call := n.ModuleCall
 	return newArgumentValidator(ctx, call.Count, call.ForEach).keyedDependsOn(call.DependsOn, call.DependsOnKeyed)
-}
-
-func referencedResource(ref *addrs.Reference) (addrs.Resource, bool) {
-	switch subject := ref.Subject.(type) {
-	case addrs.Resource:
-		return subject, true
-	case addrs.ResourceInstance:
-		return subject.Resource, true
-	default:
-		return addrs.Resource{}, false
-	}
 }
 
 // argumentValidator evaluates the expressions of one block for an instance
@@ -134,7 +123,7 @@ func (v argumentValidator) trigger(entry hcl.Expression) tfdiags.Diagnostics {
 	}
 
 	exprs := []hcl.Expression{entry}
-	if _, ok := referencedResource(ref); ok {
+	if _, ok := ref.Resource(); ok {
 		// Stock takes any path below a resource, even one that lacks a key.
 		resource := root[:len(root)-len(ref.Remaining)]
 		if instance, ok := ref.Subject.(addrs.ResourceInstance); ok && instance.Key != addrs.NoKey {

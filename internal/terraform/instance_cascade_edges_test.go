@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/hashicorp/terraform/internal/instancedeps"
 )
 
 func TestInstanceTriggerOnChangingKeys(t *testing.T) {
@@ -139,14 +141,14 @@ func TestInstanceManyDebts(t *testing.T) {
 		return fmt.Sprintf(`
 			resource "t" "many" { count = %d; pin = local.rev; lifecycle { %s } }
 			resource "t" "last" { pin = local.rev; depends_on = [t.many]; lifecycle { %s } }
-			resource "t" "b" { in = [t.many[*].name, t.last.name]; lifecycle { %s } }`, MaxCauses+5, manyRule, lastRule, ownRule)
+			resource "t" "b" { in = [t.many[*].name, t.last.name]; lifecycle { %s } }`, instancedeps.MaxCauses+5, manyRule, lastRule, ownRule)
 	}
 	story := func(lastRule, ownRule string) []runStep {
 		return []runStep{
 			{config: config("replace_dependents = all", lastRule, ownRule)},
 			{set: "rev = 2", target: "t.many"},
 			{target: "t.last", check: func(e *estate) {
-				e.expect("the number of debts", fmt.Sprint(len(e.object("b").Record.Owed())), fmt.Sprint(MaxCauses+1))
+				e.expect("the number of debts", fmt.Sprint(len(e.object("b").Record.Owed())), fmt.Sprint(instancedeps.MaxCauses+1))
 			}},
 			{config: config("", lastRule, ownRule), set: "rev = 2", planned: "-+b"},
 		}

@@ -34,9 +34,9 @@ func isNotYet(diags tfdiags.Diagnostics) bool {
 	return slices.ContainsFunc(diags, func(diag tfdiags.Diagnostic) bool { return diag.Description().Summary == errNotYet.Error() })
 }
 
-func (d *gatedData) onDemand() bool { return d.ctx.reader.onDemand && d.ctx.reader.active() }
+func (d *instanceEvalData) onDemand() bool { return d.ctx.reader.onDemand && d.ctx.reader.active() }
 
-func (d *gatedData) GetLocalValue(addr addrs.LocalValue, rng tfdiags.SourceRange) (cty.Value, tfdiags.Diagnostics) {
+func (d *instanceEvalData) GetLocalValue(addr addrs.LocalValue, rng tfdiags.SourceRange) (cty.Value, tfdiags.Diagnostics) {
 	abs := addr.Absolute(d.ModulePath)
 	if !d.onDemand() || d.Evaluator.NamedValues.HasLocalValue(abs) {
 		return d.evaluationStateData.GetLocalValue(addr, rng)
@@ -50,7 +50,7 @@ func (d *gatedData) GetLocalValue(addr addrs.LocalValue, rng tfdiags.SourceRange
 	})
 }
 
-func (d *gatedData) GetInputVariable(addr addrs.InputVariable, rng tfdiags.SourceRange) (cty.Value, tfdiags.Diagnostics) {
+func (d *instanceEvalData) GetInputVariable(addr addrs.InputVariable, rng tfdiags.SourceRange) (cty.Value, tfdiags.Diagnostics) {
 	abs := addr.Absolute(d.ModulePath)
 	config := d.Evaluator.Config.Descendant(d.Module).Module.Variables[addr.Name]
 	if !d.onDemand() || config == nil || d.Evaluator.NamedValues.HasInputVariableValue(abs) {
@@ -78,7 +78,7 @@ func markedIf[M comparable](condition bool, mark M, val cty.Value) cty.Value {
 
 // givenValue returns what the caller passes for a variable.
 func givenValue(ctx *BuiltinEvalContext, addr addrs.AbsInputVariableInstance) (given *InputValue, diags tfdiags.Diagnostics) {
-	base := ctx.reader.gate.base()
+	base := ctx.reader.interceptor.base()
 	given = &InputValue{Value: cty.DynamicVal, SourceType: ValueFromConfig}
 	if addr.Module.IsRoot() {
 		if n := base.rootVars[addr.Variable]; n != nil && n.RawValue != nil {
@@ -104,14 +104,14 @@ func givenValue(ctx *BuiltinEvalContext, addr addrs.AbsInputVariableInstance) (g
 	}
 	expr := n.Expr
 	if instance.Key != addrs.NoKey {
-		expr = ctx.reader.gen.hoisted(parent).Expr(expr)
+		expr = ctx.reader.cache.hoisted(parent).Expr(expr)
 	}
 	given.Value, diags = evaluatePurely(ctx, parent, expr, data)
 	return given, diags
 }
 
 // readsOutside reports whether an expression, which may be nil, has outsideCalls.
-func (b *gateBase) readsOutside(expr hcl.Expression) bool {
+func (b *walkBase) readsOutside(expr hcl.Expression) bool {
 	return b.outsideReaders.get(expr, func() bool { return len(outsideCalls(expr)) > 0 })
 }
 
@@ -123,10 +123,10 @@ func pureContext(ctx *BuiltinEvalContext, module addrs.ModuleInstance) *BuiltinE
 
 func evaluatePurely(ctx *BuiltinEvalContext, module addrs.ModuleInstance, expr hcl.Expression, data InstanceKeyEvalData) (cty.Value, tfdiags.Diagnostics) {
 	written, pure := hcl.UnwrapExpression(expr), pureContext(ctx, module)
-	if ctx.reader.gate.base().readsOutside(written) {
+	if ctx.reader.interceptor.base().readsOutside(written) {
 		return notYet()
 	}
-	ctx.reader.gate.(*applyRun).pickForValue(pure, written, data)
+	ctx.reader.interceptor.(*applyRun).pickForValue(pure, written, data)
 	val, diags := pure.EvaluationScope(nil, nil, data).EvalExpr(expr, cty.DynamicPseudoType)
 	if diags.HasErrors() {
 		return cty.DynamicVal, diags
@@ -187,7 +187,7 @@ func callKeysOnDemand(ctx *BuiltinEvalContext, addr addrs.AbsModuleCall, call *c
 	case expander.AllInstances().HasModuleCall(addr):
 		_, keys, known = expander.ExpandAbsModuleCall(addr)
 		return keys, known
-	case ctx.reader.gate.base().readsOutside(call.Count) || ctx.reader.gate.base().readsOutside(call.ForEach):
+	case ctx.reader.interceptor.base().readsOutside(call.Count) || ctx.reader.interceptor.base().readsOutside(call.ForEach):
 		return nil, false
 	case call.Count != nil:
 		count, diags := evaluateCountExpression(call.Count, pureContext(ctx, addr.Module), true)
@@ -209,7 +209,7 @@ func outputOnDemand(ctx *BuiltinEvalContext, addr addrs.AbsOutputValue, config *
 	if ctx.NamedValues().HasOutputValue(addr) {
 		return valueResult{val: markedIf(config.Sensitive, marks.Sensitive, ctx.NamedValues().GetOutputValue(addr))}
 	}
-	return ctx.reader.gen.values.get(instancedeps.OutputAddr(addr), func() valueResult {
+	return ctx.reader.cache.values.get(instancedeps.OutputAddr(addr), func() valueResult {
 		val, diags := evaluatePurely(ctx, addr.Module, config.Expr, EvalDataForNoInstanceKey)
 		return valueResult{markedIf(config.Ephemeral, marks.Ephemeral, markedIf(config.Sensitive, marks.Sensitive, val)), diags}
 	})

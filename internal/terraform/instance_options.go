@@ -47,11 +47,7 @@ type SkippedChange struct {
 	// Gone is set when a replacement's destroy ran and its create did not.
 	Gone bool
 	// Because lists the failed instances, providers or values behind the skip,
-	// at most MaxCauses of them. It is empty for a change that was merely not
+	// at most instancedeps.MaxCauses of them. It is empty for a change that was merely not
 	// started, after an interrupt or a failed save, or under FailFast.
 	Because []string
 }
-
-// MaxCauses bounds SkippedChange.Because, which would otherwise grow with the
-// product of failures and skips.
-const MaxCauses = 20

@@ -36,7 +36,7 @@ func TestInstanceDeferral(t *testing.T) {
 		"a count, and its true downstream": {
 			{config: counted, deferral: true, deferred: "b[*] c[0]", did: "+a[0] +a[1] +c[1]", outputs: map[string]string{"ids": "absent", "other": "a[1]#1"}, check: func(e *estate) {
 				deferral := e.plan.InstanceDeps.Deferrals[0]
-				e.expect("the argument", deferral.Argument, "count")
+				e.expect("the argument", string(deferral.Reason), "count")
 				e.expectWords("the unknown value", deferral.Because, "t.a[0]")
 			}},
 			{deferral: true, did: "+b[0] +c[0]"},

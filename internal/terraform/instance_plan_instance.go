@@ -7,242 +7,161 @@ import (
 
 	"github.com/hashicorp/terraform/internal/addrs"
 	"github.com/hashicorp/terraform/internal/instancedeps"
+	"github.com/hashicorp/terraform/internal/instancedeps/planned"
 	"github.com/hashicorp/terraform/internal/lang/provenance"
 	"github.com/hashicorp/terraform/internal/plans"
 	"github.com/hashicorp/terraform/internal/providers"
-	"github.com/hashicorp/terraform/internal/states"
 	"github.com/hashicorp/terraform/internal/tfdiags"
 )
 
-// outcome is what planning made of one instance. The goroutine that plans the
-// instance fills it in, and then publishes it under the plan's mutex.
-type outcome struct {
-	node    *NodeAbstractResourceInstance
-	deposed addrs.DeposedKey
-	// change is nil if the instance was not planned, or was read already.
-	change *plans.ResourceInstanceChange
-	// value is what the instance's siblings and dependents read.
-	value    cty.Value
-	standing standing
-	// asStored is set for an excluded instance that has no change pending, as far
-	// as can be told without its provider. Its value is then the one in the state.
-	asStored bool
-
-	deferral       *instancedeps.Deferral
-	deferredChange *plans.DeferredResourceInstanceChange
-
-	// proven is set if the object is known to match the configuration, but for
-	// ignored differences in arguments that reach the blocks in suppressed.
-	proven     bool
-	suppressed []instancedeps.Addr
-
-	replacements []instancedeps.Replacement
-	adopts       bool
-	// imports is set if an import block brings the instance's object into the state.
-	imports bool
+func newOutcome(n *NodeAbstractResourceInstance, key addrs.DeposedKey) *planned.Outcome {
+	return &planned.Outcome{Addr: n.Addr, Deposed: key, Config: n.Config, Schema: n.Schema, Provider: n.ResolvedProvider, Blocks: n.Dependencies}
 }
 
-// changes reports whether the instance's value in the state is, or may be, out of date.
-func (o *outcome) changes() bool {
-	return (!o.standing.clear() && !o.asStored) || (o.change != nil && (o.change.Action != plans.NoOp || o.change.Importing != nil))
-}
-
-// standing is what keeps a node from being planned: in itself or upstream.
-type standing struct {
-	excluded, failed bool
-	// deferredBy lists the deferrals that the node waits for.
-	deferredBy []string
-}
-
-func (s standing) clear() bool { return !s.excluded && !s.failed && len(s.deferredBy) == 0 }
-
-// standingOf returns the standing of a node whose needs have all been planned.
-func (r *planRun) standingOf(addr instancedeps.Addr) standing {
-	s, ok := r.standings[addr]
-	if !ok && addr.Kind != instancedeps.Instance {
-		r.standings[addr] = standing{}
-		s = r.upstreamOf(addr)
-		r.standings[addr] = s
-	}
-	return s
-}
-
-func (r *planRun) upstreamOf(addr instancedeps.Addr) (s standing) {
-	if node := r.table.Nodes[addr]; node != nil && r.tolerant() {
-		for _, need := range node.Needs {
-			if need.Role != instancedeps.After {
-				up := r.standingOf(need.On)
-				s = standing{s.excluded || up.excluded, s.failed || up.failed, mergeCauses(s.deferredBy, up.deferredBy)}
-			}
-		}
-	}
-	return s
-}
-
-// tolerant reports whether the plan may go on without some of its instances.
-func (r *planRun) tolerant() bool { return r.selection.inForce() || r.opts.DeferralAllowed }
-
-func mergeCauses(causes, more []string) []string {
-	for _, cause := range more {
-		if len(causes) < MaxCauses && !slices.Contains(causes, cause) {
-			causes = append(slices.Clip(causes), cause)
-		}
-	}
-	return causes
-}
-
+// planInstance plans a configured instance, or gives it a stand-in.
 func (r *planRun) planInstance(ctx *BuiltinEvalContext, n *NodePlannableResourceInstance) tfdiags.Diagnostics {
-	addr, block := instancedeps.InstanceAddr(n.Addr), r.block(n.Addr.ConfigResource())
-	o := &outcome{node: n.NodeAbstractResourceInstance, imports: n.importTarget != cty.NilVal}
-	var diags tfdiags.Diagnostics
-	var hold bool
-	r.locked(func() {
-		a := r.analyse(o.node, block)
-		o.standing = r.upstreamOf(addr)
-		o.standing.excluded = (o.standing.excluded && !r.opts.PreDestroyRefresh) || r.selection.excludes(n.Addr)
-		diags = a.diags.Append(r.awaitImport(block, n, o))
-		hold = r.mustHold(o) || diags.HasErrors() || r.selection.cannotTake(n.Addr)
-		if r.plansChanges() {
-			diags = diags.Append(r.oblige(a, o))
-		}
-		if n.Addr.Resource.Resource.Mode == addrs.DataResourceMode && !hold && !r.readMustWait(addr, n) {
-			n.dependsOn, n.Dependencies = nil, nil
-		}
-	})
+	o := newOutcome(n.NodeAbstractResourceInstance, addrs.NotDeposed)
+	o.Imports = n.importTarget != cty.NilVal
+	call, diags := r.beforePlanning(n, o)
 
 	if n.Config != nil {
-		n.Config = ctx.reader.gen.hoistedConfig(n.Config, n.Addr)
+		n.Config = ctx.reader.cache.hoistedConfig(n.Config, n.Addr)
 	}
-	if !hold && !diags.HasErrors() && r.plansChanges() {
-		diags = diags.Append(r.compareDigest(ctx, o))
+	if call && !diags.HasErrors() && r.facts.PlansChanges() {
+		diags = diags.Append(r.compareDigest(ctx, n.NodeAbstractResourceInstance, o))
 	}
-	if hold = hold || diags.HasErrors(); !hold {
+	if call = call && !diags.HasErrors(); call {
 		r.forceReplacement(n, o)
-		diags = diags.Append(r.runDeferrably(ctx, n, o, addrs.NotDeposed))
+		diags = diags.Append(r.runDeferrably(ctx, n, o))
 	}
-	o.standing.failed = o.standing.failed || diags.HasErrors()
+	o.Blockers.Failed = o.Blockers.Failed || diags.HasErrors()
 
 	switch {
-	case hold || o.standing.failed:
-		r.standIn(ctx, block, o)
-	case o.deferredChange != nil:
-		o.value = o.deferredChange.Change.After
-		writeStandIn(ctx, o.node, o.value)
-	case n.Addr.Resource.Resource.Mode != addrs.EphemeralResourceMode:
-		o.change = ctx.Changes().GetResourceInstanceChange(n.Addr, addrs.NotDeposed)
-		if r.selection.inForce() {
-			o.value, _ = writtenValue(ctx, n.Addr)
+	case !call || o.Blockers.Failed:
+		r.standIn(ctx, n.NodeAbstractResourceInstance, o)
+	case o.DeferredChange != nil:
+		o.Value = o.DeferredChange.Change.After
+		writeStandIn(ctx, o)
+	case o.Mode() != addrs.EphemeralResourceMode:
+		o.Change = ctx.Changes().GetResourceInstanceChange(n.Addr, addrs.NotDeposed)
+		if r.facts.Selective {
+			o.Value, _ = writtenValue(ctx, n.Addr)
 		}
-		if o.change != nil && o.change.Action == plans.NoOp {
-			r.prove(ctx, block, o, o.change.Before)
+		if o.Change != nil && o.Change.Action == plans.NoOp {
+			r.markUnchanged(ctx, n.NodeAbstractResourceInstance, o, o.Change.Before)
 		}
 	}
-	return r.publish(addr, o, diags)
+	return r.publish(o, diags)
 }
 
-// mustHold reports whether an instance is to get no provider call.
-func (r *planRun) mustHold(o *outcome) bool {
-	addr := o.node.Addr
-	switch {
-	case o.standing.excluded || o.standing.failed || o.deferral != nil || r.underUnknownKeys(addr):
-		return true
-	case r.providersDown[instancedeps.ProviderAddr(o.node.ResolvedProvider)]:
-		r.deferHeld(o, "provider", providers.DeferredReasonProviderConfigUnknown)
-		return true
-	case len(o.standing.deferredBy) > 0 && (addr.Resource.Resource.Mode != addrs.ManagedResourceMode || !r.plansChanges() || len(r.selection.Excludes) > 0):
+// beforePlanning analyses an instance, and fills in its blockers and replacements.
+// It reports whether the provider is to be called.
+func (r *planRun) beforePlanning(n *NodePlannableResourceInstance, o *planned.Outcome) (call bool, diags tfdiags.Diagnostics) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	addr, found := instancedeps.InstanceAddr(n.Addr), r.analysis.AddInstance(n.Addr, n.ResolvedProvider)
+	o.Blockers = r.inherited(r.facts.Upstream(addr), r.selection.ExcludesInstance(n.Addr))
+	diags = found.Diags.Append(r.awaitImport(n, o))
+	call = r.mayCallProvider(o) && !diags.HasErrors() && !r.selection.CannotTake(n.Addr)
+	if r.facts.PlansChanges() {
+		diags = diags.Append(r.cascades.Collect(o, found.Triggers, found.Arguments))
+	}
+	if call && o.Mode() == addrs.DataResourceMode && !r.readMustWait(addr, n) {
+		n.dependsOn, n.Dependencies = nil, nil // for which stock would defer the read
+	}
+	return call, diags
+}
+
+// inherited returns a node's blockers, given those upstream and whether it is
+// excluded itself. In a destroy an exclusion spreads to dependencies, not dependents.
+func (r *planRun) inherited(upstream planned.Blockers, excluded bool) planned.Blockers {
+	upstream.Excluded = excluded || (upstream.Excluded && !r.facts.PreDestroyRefresh)
+	return upstream
+}
+
+// mayCallProvider reports whether an instance may be refreshed and planned. It
+// defers one that may not be yet. The caller holds the mutex.
+func (r *planRun) mayCallProvider(o *planned.Outcome) bool {
+	switch b := o.Blockers; {
+	case b.Excluded || b.Failed || o.Deferral != nil || r.facts.UnderUnknownKeys(o.Addr):
+	case !r.facts.Blockers(instancedeps.ProviderAddr(o.Provider)).None():
+		o.Defer(instancedeps.DeferredForProvider, providers.DeferredReasonProviderConfigUnknown)
+	case len(b.DeferredBy) > 0 && (!o.IsManaged() || !r.facts.PlansChanges() || len(r.selection.Excludes) > 0):
 		// A read must not come before what it depends on. And what is deferred may
 		// yet turn out to be excluded, with all its downstream.
-		r.deferHeld(o, "", providers.DeferredReasonDeferredPrereq)
+		o.Defer(instancedeps.DeferredForDependency, providers.DeferredReasonDeferredPrereq)
+	default:
 		return true
 	}
 	return false
 }
 
 // publish makes an outcome visible, and returns the diagnostics to report now.
-// Under a selection they wait until it is known whether the node is selected.
-func (r *planRun) publish(addr instancedeps.Addr, o *outcome, diags tfdiags.Diagnostics) tfdiags.Diagnostics {
+func (r *planRun) publish(o *planned.Outcome, diags tfdiags.Diagnostics) tfdiags.Diagnostics {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if o != nil {
-		r.outcomes[addr], r.standings[addr] = o, o.standing
-	}
-	if !r.selection.inForce() || r.stopped() {
-		return diags
-	}
-	if len(diags) > 0 {
-		r.kept[addr] = r.kept[addr].Append(diags)
-	}
-	return nil
+	r.facts.Publish(o)
+	return r.postpone(instancedeps.InstanceAddr(o.Addr), diags)
 }
 
-func (r *planRun) inputObject(addr addrs.AbsResourceInstance, key addrs.DeposedKey) *states.ResourceInstanceObjectSrc {
-	if instance := r.input.ResourceInstance(addr); instance != nil {
-		return instance.Object(key)
+// postpone keeps a node's diagnostics until it is known whether the node is
+// selected. Without a selection it returns them. The caller holds the mutex.
+func (r *planRun) postpone(addr instancedeps.Addr, diags tfdiags.Diagnostics) tfdiags.Diagnostics {
+	if !r.facts.Selective || r.stopped() || len(diags) == 0 {
+		return diags
 	}
+	r.postponed[addr] = r.postponed[addr].Append(diags)
 	return nil
 }
 
 // planRemoved plans the delete of an orphan or of a deposed object.
-func (r *planRun) planRemoved(ctx *BuiltinEvalContext, v GraphNodeExecutable, n *NodeAbstractResourceInstance, key addrs.DeposedKey) tfdiags.Diagnostics {
-	addr, o := instancedeps.InstanceAddr(n.Addr), &outcome{node: n, deposed: key}
-	var hold bool
+func (r *planRun) planRemoved(ctx *BuiltinEvalContext, v GraphNodeExecutable, n *NodeAbstractResourceInstance, key addrs.DeposedKey) (diags tfdiags.Diagnostics) {
+	o := newOutcome(n, key)
+	var call bool
 	r.locked(func() {
-		if r.table.Nodes[addr] == nil {
-			*r.node(addr) = instancedeps.Node{Instance: n.Addr, Removed: true}
-			r.addProvider(addr, n.ResolvedProvider)
-			block := instancedeps.BlockAddr(n.Addr.ConfigResource())
-			r.membersOfBlock[block] = append(r.membersOfBlock[block], addr)
-		}
+		r.analysis.AddRemoved(n.Addr, key, n.ResolvedProvider)
+		upstream := r.facts.Blockers(instancedeps.ProviderAddr(n.ResolvedProvider))
 		if key == addrs.NotDeposed {
-			r.addNeeds(addr, provenance.OfAll(r.unknownGroupsOver(n.Addr)).As(instancedeps.Order))
-			o.standing = r.upstreamOf(addr)
-		} else {
-			o.standing = r.standingOf(instancedeps.ProviderAddr(n.ResolvedProvider))
+			upstream = r.facts.Upstream(instancedeps.InstanceAddr(n.Addr))
 		}
-		o.standing.excluded = (o.standing.excluded && !r.opts.PreDestroyRefresh) || r.selection.excludesObject(n.Addr, key)
-		hold = r.mustHold(o)
+		o.Blockers = r.inherited(upstream, r.selection.ExcludesObject(n.Addr, key))
+		call = r.mayCallProvider(o)
 	})
-
-	var diags tfdiags.Diagnostics
-	if !hold {
-		diags = r.runDeferrably(ctx, v, o, key)
-		o.change = ctx.Changes().GetResourceInstanceChange(n.Addr, key)
-		o.standing.failed = diags.HasErrors()
+	if call {
+		diags = r.runDeferrably(ctx, v, o)
+		o.Change, o.Blockers.Failed = ctx.Changes().GetResourceInstanceChange(n.Addr, key), diags.HasErrors()
 	}
-	if key != addrs.NotDeposed {
-		r.locked(func() { r.outcomes[instancedeps.ObjectAddr(n.Addr, key)] = o })
-		return r.publish(addr, nil, diags)
-	}
-	if !o.standing.clear() && r.plansChanges() {
+	if key == addrs.NotDeposed && !o.Blockers.None() && r.facts.PlansChanges() {
+		// Others must not read a removed key, though its object stays.
 		ctx.State().SetResourceInstanceCurrent(n.Addr, nil, n.ResolvedProvider)
 	}
-	return r.publish(addr, o, diags)
+	return r.publish(o, diags)
 }
 
 // planProvider configures a provider, unless that would take a value that is
-// held or, in a partial plan, unknown.
-func (r *planRun) planProvider(ctx *BuiltinEvalContext, n *NodeApplyableProvider) tfdiags.Diagnostics {
+// left out or, in a partial plan, unknown.
+func (r *planRun) planProvider(ctx *BuiltinEvalContext, n *NodeApplyableProvider) (diags tfdiags.Diagnostics) {
 	addr := instancedeps.ProviderAddr(n.Addr)
-	var s standing
+	var b planned.Blockers
 	r.locked(func() {
-		var set *provenance.Set
+		var body *provenance.Body
 		if schema, err := ctx.ProviderSchema(n.Addr); err == nil && n.Config != nil {
-			set = r.module(ctx.Path()).Body(provenance.NewBody(n.Config.Config, schema.Provider.Body), nil)
+			body = provenance.NewBody(n.Config.Config, schema.Provider.Body)
 		}
-		r.addNeeds(addr, r.widened(n, set))
-		s = r.upstreamOf(addr)
-		s.excluded = s.excluded && !r.opts.PreDestroyRefresh
+		r.analysis.AddProvider(n.Addr, ctx.Path(), body, func() []addrs.ConfigResource { return blocksAmong(r.graph.Ancestors(n)) })
+		b = r.inherited(r.facts.Upstream(addr), false)
 	})
-	if s.clear() && r.opts.DeferralAllowed && !providerConfigKnown(ctx, n) {
-		r.locked(func() { s.deferredBy = r.behindUnknown(addr, addr.Name) })
+	if b.None() && r.facts.DeferralAllowed && !providerConfigKnown(ctx, n) {
+		r.locked(func() { b.DeferredBy = r.facts.BehindUnknown(addr, addr.Name) })
 	}
-	var diags tfdiags.Diagnostics
-	if s.clear() {
+	if b.None() {
 		diags = r.run(ctx, n)
-		s.failed = diags.HasErrors()
+		b.Failed = diags.HasErrors()
 	}
-	r.locked(func() { r.standings[addr], r.providersDown[addr] = s, !s.clear() })
-	return r.publish(addr, nil, diags)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.facts.SetBlockers(addr, b)
+	return r.postpone(addr, diags)
 }
 
 // providerConfigKnown is true for a configuration with errors, which the
@@ -263,27 +182,27 @@ func (r *planRun) readMustWait(addr instancedeps.Addr, n *NodePlannableResourceI
 	if n.Config.HasCustomConditions() {
 		blocks = n.Dependencies
 	}
-	return len(blocks) > 0 && slices.ContainsFunc(blocks, r.pendingBehind(addr).has)
+	return len(blocks) > 0 && slices.ContainsFunc(blocks, r.facts.PendingBehind(addr).Has)
 }
 
-// pendingBehind returns the blocks with a pending change among all that a node
-// depends on. The result must not be changed.
-func (r *planRun) pendingBehind(addr instancedeps.Addr) blockSet {
-	if blocks, ok := r.pending[addr]; ok || r.table.Nodes[addr] == nil {
-		return blocks
+// markUnchanged notes that an object matches its configuration, so that the table
+// describes it. It also notes where ignore_changes hides a difference.
+func (r *planRun) markUnchanged(ctx *BuiltinEvalContext, n *NodeAbstractResourceInstance, o *planned.Outcome, object cty.Value) {
+	if o.Unchanged = o.IsManaged(); !o.Unchanged || o.Config == nil || (len(o.Config.Managed.IgnoreChanges) == 0 && !o.Config.Managed.IgnoreAllChanges) {
+		return
 	}
-	blocks := blockSet{}
-	r.pending[addr] = blocks
-	for _, need := range r.table.Nodes[addr].Needs {
-		if need.Role == instancedeps.After {
-			continue
-		}
-		if o := r.outcomes[need.On]; o != nil && o.changes() {
-			blocks.add(o.node.Addr.ConfigResource())
-		}
-		for block := range r.pendingBehind(need.On) {
-			blocks[block] = true
-		}
+	var ignored []string
+	r.locked(func() { ignored = r.analysis.IgnoredArguments(o.Addr.ConfigResource()) })
+	if len(ignored) == 0 {
+		return
 	}
-	return blocks
+	config, ok := evaluateArguments(ctx, n)
+	config, _ = config.UnmarkDeep()
+	object, _ = object.UnmarkDeep()
+	differing := slices.DeleteFunc(ignored, func(name string) bool {
+		return ok && (!config.Type().HasAttribute(name) || config.GetAttr(name).RawEquals(object.GetAttr(name)))
+	})
+	if len(differing) > 0 {
+		r.locked(func() { o.Suppressed = r.analysis.BlocksBehindArguments(o.Addr.ConfigResource(), differing) })
+	}
 }

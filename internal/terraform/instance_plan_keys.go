@@ -15,8 +15,8 @@ import (
 // Stock leaves out a removed key, unless a deposed object is left under it. Then
 // the key stays, with an unknown value. The apply reads only the configured
 // keys, so values(a)[1] would be one instance in the plan and another in the apply.
-func (d *gatedData) withoutRemovedKeys(addr addrs.AbsResource, val cty.Value) cty.Value {
-	run, planning := d.ctx.reader.gate.(*planRun)
+func (d *instanceEvalData) withoutRemovedKeys(addr addrs.AbsResource, val cty.Value) cty.Value {
+	run, planning := d.ctx.reader.interceptor.(*planRun)
 	if !planning || run.opts.Mode != plans.NormalMode || !val.IsKnown() || !d.Evaluator.Instances.AllInstances().HasResource(addr) {
 		return val
 	}

@@ -20,9 +20,9 @@ import (
 // instanceReader says how one evaluation context reads values. The zero value
 // reads as stock does.
 type instanceReader struct {
-	gate walkGate
-	// gen is nil where nothing may be cached.
-	gen *generation
+	interceptor walkInterceptor
+	// cache is nil where nothing may be cached.
+	cache *valueCache
 	// operation is the create or update that is evaluating, at apply time.
 	operation *operation
 	// onDemand is set for a task that may run ahead of the vertices of named values,
@@ -37,12 +37,14 @@ type instanceReader struct {
 	stockRepetition bool
 }
 
-func (r instanceReader) active() bool { return r.gate != nil && !r.gate.base().finished.Load() }
+func (r instanceReader) active() bool {
+	return r.interceptor != nil && !r.interceptor.base().finished.Load()
+}
 
-// generation caches the values that many instances read. Each is computed on
-// first use, so it is at least as new as the generation: an instance may use any
-// generation that was made after its dependencies were done.
-type generation struct {
+// valueCache has the values that many instances read. Each is computed on first
+// use, so it is at least as new as the cache: an instance may use any cache
+// that was made after its dependencies were done.
+type valueCache struct {
 	values  memo[instancedeps.Addr, valueResult]
 	forEach memo[instancedeps.Addr, forEachResult]
 	hoists  memo[string, *hoist.Cache]
@@ -53,16 +55,16 @@ type valueResult struct {
 	diags tfdiags.Diagnostics
 }
 
-func (g *generation) hoisted(module addrs.ModuleInstance) *hoist.Cache {
-	return g.hoists.get(module.String(), hoist.NewCache)
+func (c *valueCache) hoisted(module addrs.ModuleInstance) *hoist.Cache {
+	return c.hoists.get(module.String(), hoist.NewCache)
 }
 
 // hoistedConfig returns a copy of an instance's block, in which what is the same
 // for all its siblings is evaluated once.
-func (g *generation) hoistedConfig(config *configs.Resource, addr addrs.AbsResourceInstance) *configs.Resource {
+func (c *valueCache) hoistedConfig(config *configs.Resource, addr addrs.AbsResourceInstance) *configs.Resource {
 	hoisted := *config
 	if addr.Resource.Key != addrs.NoKey {
-		hoisted.Config = g.hoisted(addr.Module).Body(config.Config)
+		hoisted.Config = c.hoisted(addr.Module).Body(config.Config)
 	}
 	return &hoisted
 }
@@ -86,16 +88,16 @@ func (m *memo[K, V]) get(key K, compute func() V) V {
 	return entry()
 }
 
-// adaptScope makes a scope read through the context's gate.
+// adaptScope makes a scope read through the context's interceptor.
 func (ctx *BuiltinEvalContext) adaptScope(scope *lang.Scope, data *evaluationStateData) {
 	if ctx.reader.active() {
-		scope.Data = &gatedData{evaluationStateData: data, ctx: ctx, self: scope.SelfAddr}
+		scope.Data = &instanceEvalData{evaluationStateData: data, ctx: ctx, self: scope.SelfAddr}
 		scope.PureOnly = scope.PureOnly || ctx.reader.pure
 	}
 }
 
-// gatedData is the data of one scope, which one goroutine uses.
-type gatedData struct {
+// instanceEvalData is the data of one scope, which one goroutine uses.
+type instanceEvalData struct {
 	*evaluationStateData
 	ctx  *BuiltinEvalContext
 	self addrs.Referenceable
@@ -104,44 +106,44 @@ type gatedData struct {
 	refs []*addrs.Reference
 }
 
-func (d *gatedData) StaticValidateReferences(refs []*addrs.Reference, self, source addrs.Referenceable) tfdiags.Diagnostics {
+func (d *instanceEvalData) StaticValidateReferences(refs []*addrs.Reference, self, source addrs.Referenceable) tfdiags.Diagnostics {
 	d.refs = refs
 	return d.evaluationStateData.StaticValidateReferences(refs, self, source)
 }
 
-func (d *gatedData) cached(key instancedeps.Addr, compute func() (cty.Value, tfdiags.Diagnostics)) (cty.Value, tfdiags.Diagnostics) {
-	if d.ctx.reader.gen == nil {
+func (d *instanceEvalData) cached(key instancedeps.Addr, compute func() (cty.Value, tfdiags.Diagnostics)) (cty.Value, tfdiags.Diagnostics) {
+	if d.ctx.reader.cache == nil {
 		return compute()
 	}
-	result := d.ctx.reader.gen.values.get(key, func() (result valueResult) {
+	result := d.ctx.reader.cache.values.get(key, func() (result valueResult) {
 		result.val, result.diags = compute()
 		return result
 	})
 	return result.val, slices.Clip(result.diags)
 }
 
-func (d *gatedData) GetResource(addr addrs.Resource, rng tfdiags.SourceRange) (cty.Value, tfdiags.Diagnostics) {
+func (d *instanceEvalData) GetResource(addr addrs.Resource, rng tfdiags.SourceRange) (cty.Value, tfdiags.Diagnostics) {
 	reader, abs := d.ctx.reader, addr.Absolute(d.ModulePath)
 	group := instancedeps.ResourceAddr(abs)
 	unexpanded := reader.onDemand && !d.Evaluator.Instances.AllInstances().HasResource(abs)
 	switch {
 	case !reader.active():
 		return d.evaluationStateData.GetResource(addr, rng)
-	case addr.Mode == addrs.EphemeralResourceMode && (unexpanded || reader.gate.keysUnknown(group)):
+	case addr.Mode == addrs.EphemeralResourceMode && (unexpanded || reader.interceptor.keysUnknown(group)):
 		return cty.DynamicVal.Mark(marks.Ephemeral), nil
 	case addr.Mode == addrs.EphemeralResourceMode:
 		// An instance can expire, so stock is asked every time.
 		return d.evaluationStateData.GetResource(addr, rng)
-	case reader.gate.keysUnknown(group):
+	case reader.interceptor.keysUnknown(group):
 		return cty.DynamicVal, nil
 	}
 	if keys := reader.picked[addr.String()]; keys != nil {
-		if vals, ok := reader.gate.(*applyRun).instanceValues(abs, keys); ok {
+		if vals, ok := reader.interceptor.(*applyRun).instanceValues(abs, keys); ok {
 			return narrowedValue(keys, vals), nil
 		}
 	}
 	whole := func() (cty.Value, tfdiags.Diagnostics) {
-		if val, ok := reader.gate.resourceValue(abs); ok {
+		if val, ok := reader.interceptor.resourceValue(abs); ok {
 			return val, nil
 		}
 		if unexpanded {
@@ -161,14 +163,14 @@ func (d *gatedData) GetResource(addr addrs.Resource, rng tfdiags.SourceRange) (c
 
 // ownResource returns an instance's own resource as its provisioners and
 // postconditions see it: with the instance as it has just been written.
-func (d *gatedData) ownResource(self addrs.AbsResourceInstance, whole func() (cty.Value, tfdiags.Diagnostics)) (cty.Value, bool) {
+func (d *instanceEvalData) ownResource(self addrs.AbsResourceInstance, whole func() (cty.Value, tfdiags.Diagnostics)) (cty.Value, bool) {
 	val, ok := writtenValue(d.ctx, self)
 	if !ok || self.Resource.Key == addrs.NoKey {
 		return val, ok
 	}
 	name := keyText(self.Resource.Key)
 	if !slices.ContainsFunc(d.refs, func(ref *addrs.Reference) bool {
-		resource, ok := referencedResource(ref)
+		resource, ok := ref.Resource()
 		return ok && resource.Equal(self.Resource.Resource)
 	}) {
 		// All that "self" does is to index the resource, which converts a number.
@@ -205,36 +207,25 @@ func writtenValue(ctx *BuiltinEvalContext, addr addrs.AbsResourceInstance) (cty.
 // decodeObject decodes without a provider call, so only if there is no schema
 // upgrade to make. The object may be nil.
 func decodeObject(e *Evaluator, addr addrs.AbsResourceInstance, obj *states.ResourceInstanceObjectSrc) (cty.Value, bool) {
-	config := resourceConfig(e.Config, addr.ConfigResource())
+	config := e.Config.Resource(addr.ConfigResource())
 	if obj == nil || config == nil {
 		return cty.NilVal, false
 	}
 	schema, err := e.Plugins.ResourceTypeSchema(config.Provider, config.Mode, config.Type)
-	if err != nil || schema.Body == nil || obj.SchemaVersion != uint64(schema.Version) {
-		return cty.NilVal, false
-	}
-	decoded, err := obj.Decode(schema)
 	if err != nil {
 		return cty.NilVal, false
 	}
-	return decoded.Value, true
+	return obj.CurrentValue(schema)
 }
 
-func resourceConfig(root *configs.Config, block addrs.ConfigResource) *configs.Resource {
-	if module := root.Descendant(block.Module); module != nil {
-		return module.Module.ResourceByAddr(block.Resource)
-	}
-	return nil
-}
-
-func (d *gatedData) GetModule(addr addrs.ModuleCall, rng tfdiags.SourceRange) (cty.Value, tfdiags.Diagnostics) {
+func (d *instanceEvalData) GetModule(addr addrs.ModuleCall, rng tfdiags.SourceRange) (cty.Value, tfdiags.Diagnostics) {
 	reader, call := d.ctx.reader, addr.Absolute(d.ModulePath)
 	config := d.Evaluator.Config.Descendant(d.Module.Child(addr.Name))
 	if !reader.active() || config == nil {
 		return d.evaluationStateData.GetModule(addr, rng)
 	}
 	key := instancedeps.CallAddr(call)
-	if reader.gate.keysUnknown(key) {
+	if reader.interceptor.keysUnknown(key) {
 		return cty.DynamicVal, nil
 	}
 	// A reference to one output waits for that output alone, and the others may

@@ -9,59 +9,34 @@ import (
 	"github.com/hashicorp/terraform/internal/addrs"
 	"github.com/hashicorp/terraform/internal/configs"
 	"github.com/hashicorp/terraform/internal/instancedeps"
+	"github.com/hashicorp/terraform/internal/instancedeps/planned"
 	"github.com/hashicorp/terraform/internal/lang/langrefs"
 	"github.com/hashicorp/terraform/internal/states"
 	"github.com/hashicorp/terraform/internal/tfdiags"
 )
 
-// A count or for_each that is unknown, where a plan may go on without it,
-// expands to the keys that are in the state. The existing instances are thus
-// never taken for orphans. They are all held, and the resource or module call
-// reads as unknown.
+// These hooks stand in for stock's evaluation of count and for_each. One that is
+// unknown expands to the keys in the state: see [planned.UnknownKeys].
 
-// repeated is the resource or module call that a count or for_each belongs to.
-type repeated struct {
-	resource *configs.Resource
-	call     *configs.ModuleCall
-	argument string
-}
-
-func (r repeated) group(module addrs.ModuleInstance) instancedeps.Addr {
-	if r.call != nil {
-		return instancedeps.CallAddr(module.ChildCall(r.call.Name))
-	}
-	return instancedeps.ResourceAddr(r.resource.Addr().Absolute(module))
-}
-
-func indexRepeats(config *configs.Config) map[hcl.Expression]repeated {
-	index := map[hcl.Expression]repeated{}
-	add := func(count, forEach hcl.Expression, r repeated) {
-		if r.argument = "count"; count != nil {
+func indexRepeats(config *configs.Config) map[hcl.Expression]planned.Repetition {
+	index := map[hcl.Expression]planned.Repetition{}
+	add := func(count, forEach hcl.Expression, r planned.Repetition) {
+		if r.Argument = instancedeps.DeferredForCount; count != nil {
 			index[count] = r
 		}
-		if r.argument = "for_each"; forEach != nil {
+		if r.Argument = instancedeps.DeferredForEach; forEach != nil {
 			index[forEach] = r
 		}
 	}
 	config.DeepEach(func(c *configs.Config) {
-		for _, resource := range moduleResources(c.Module) {
-			add(resource.Count, resource.ForEach, repeated{resource: resource})
+		for _, resource := range c.Module.AllResources() {
+			add(resource.Count, resource.ForEach, planned.Repetition{Resource: resource})
 		}
 		for _, call := range c.Module.ModuleCalls {
-			add(call.Count, call.ForEach, repeated{call: call})
+			add(call.Count, call.ForEach, planned.Repetition{Call: call})
 		}
 	})
 	return index
-}
-
-func moduleResources(module *configs.Module) []*configs.Resource {
-	var all []*configs.Resource
-	for _, resources := range []map[string]*configs.Resource{module.ManagedResources, module.DataResources, module.EphemeralResources} {
-		for _, resource := range resources {
-			all = append(all, resource)
-		}
-	}
-	return all
 }
 
 // indexKeys lists the keys in the state for each Resource and Call.
@@ -82,34 +57,34 @@ func indexKeys(state *states.State) map[instancedeps.Addr][]addrs.InstanceKey {
 	return index
 }
 
-// gatedRepetition returns the gate's context and the owner of a count or
+// interceptRepetition returns the intercepted context and the owner of a count or
 // for_each, or false if the expression is left to stock.
-func gatedRepetition(evalCtx EvalContext, expr hcl.Expression) (*BuiltinEvalContext, repeated, bool) {
+func interceptRepetition(evalCtx EvalContext, expr hcl.Expression) (*BuiltinEvalContext, planned.Repetition, bool) {
 	ctx, ok := evalCtx.(*BuiltinEvalContext)
 	if !ok || expr == nil || !ctx.reader.active() || ctx.reader.stockRepetition {
-		return nil, repeated{}, false
+		return nil, planned.Repetition{}, false
 	}
 	_, inInstance := ctx.scope.(evalContextModuleInstance)
-	r, found := ctx.reader.gate.base().repeats[expr]
+	r, found := ctx.reader.interceptor.base().repeats[expr]
 	return ctx, r, found && inInstance
 }
 
-// gatedCount returns the count that stands in for an unknown one.
-func gatedCount(evalCtx EvalContext, expr hcl.Expression) (count int, ok bool) {
-	ctx, r, ok := gatedRepetition(evalCtx, expr)
+// interceptCount returns the count that stands in for an unknown one.
+func interceptCount(evalCtx EvalContext, expr hcl.Expression) (count int, ok bool) {
+	ctx, r, ok := interceptRepetition(evalCtx, expr)
 	if !ok {
 		return 0, false
 	}
-	gate, group := ctx.reader.gate, r.group(ctx.Path())
-	if admit := gate.admitUnknown(); admit != nil && !gate.keysUnknown(group) {
+	interceptor, group := ctx.reader.interceptor, r.Group(ctx.Path())
+	if admit := interceptor.admitUnknown(); admit != nil && !interceptor.keysUnknown(group) {
 		if val, diags := evaluateCountExpressionValue(expr, ctx); !diags.HasErrors() && !val.IsKnown() {
 			admit(ctx, expr, r)
 		}
 	}
-	if !gate.keysUnknown(group) {
+	if !interceptor.keysUnknown(group) {
 		return 0, false
 	}
-	for _, key := range gate.base().keysInState()[group] {
+	for _, key := range interceptor.base().keysInState()[group] {
 		if index, ok := key.(addrs.IntKey); ok {
 			count = max(count, int(index)+1)
 		}
@@ -124,16 +99,16 @@ type forEachResult struct {
 	diags  tfdiags.Diagnostics
 }
 
-// gatedForEach evaluates a for_each once for all the instances in a generation.
+// interceptForEach evaluates a for_each once for all the instances that share a cache.
 // The result must not be changed.
-func gatedForEach(evalCtx EvalContext, expr hcl.Expression, allowUnknown bool) (forEachResult, bool) {
-	ctx, r, ok := gatedRepetition(evalCtx, expr)
+func interceptForEach(evalCtx EvalContext, expr hcl.Expression, allowUnknown bool) (forEachResult, bool) {
+	ctx, r, ok := interceptRepetition(evalCtx, expr)
 	if !ok {
 		return forEachResult{}, false
 	}
-	gate, group := ctx.reader.gate, r.group(ctx.Path())
+	interceptor, group := ctx.reader.interceptor, r.Group(ctx.Path())
 	evaluate := func() (result forEachResult) {
-		if admit := gate.admitUnknown(); !gate.keysUnknown(group) {
+		if admit := interceptor.admitUnknown(); !interceptor.keysUnknown(group) {
 			result.values, result.known, result.diags = newForEachEvaluator(expr, ctx, allowUnknown || admit != nil).ResourceValue()
 			if result.known || result.diags.HasErrors() || admit == nil {
 				return result
@@ -141,19 +116,19 @@ func gatedForEach(evalCtx EvalContext, expr hcl.Expression, allowUnknown bool) (
 			admit(ctx, expr, r)
 		}
 		result.values, result.known = map[string]cty.Value{}, true
-		for _, key := range gate.base().keysInState()[group] {
+		for _, key := range interceptor.base().keysInState()[group] {
 			if name, ok := key.(addrs.StringKey); ok {
 				result.values[string(name)] = cty.DynamicVal
 			}
 		}
 		return result
 	}
-	if ctx.reader.gen == nil {
+	if ctx.reader.cache == nil {
 		return evaluate(), true
 	}
-	return ctx.reader.gen.forEach.get(group, func() forEachResult {
+	return ctx.reader.cache.forEach.get(group, func() forEachResult {
 		if ctx.reader.onDemand && !ctx.reader.pure && readsOnlyFinalValues(ctx, expr) {
-			return gate.base().finalForEach.get(group, evaluate)
+			return interceptor.base().finalForEach.get(group, evaluate)
 		}
 		return evaluate()
 	}), true

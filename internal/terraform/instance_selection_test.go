@@ -225,8 +225,8 @@ func TestInstanceExclusions(t *testing.T) {
 				resource "t" "a" { count = 2; secret = var.secret; note = sensitive("s") }
 				resource "t" "b" { in = true ? "plain" : t.a[0].note }`,
 			exclude: "t.a[0]", did: "+a[1] +b", check: func(e *estate) {
-				e.expect("held values, b's sensitive paths", fmt.Sprint(len(e.plan.HeldChanges), len(e.object("b").AttrSensitivePaths)), "1 1")
-				if strings.Contains(string(e.plan.HeldChanges[0].After), "canary") {
+				e.expect("held values, b's sensitive paths", fmt.Sprint(len(e.plan.StandInValues), len(e.object("b").AttrSensitivePaths)), "1 1")
+				if strings.Contains(string(e.plan.StandInValues[0].After), "canary") {
 					e.t.Error("the plan holds an ephemeral value")
 				}
 			},

@@ -157,7 +157,7 @@ func (r *modelRun) withoutDrift() *states.State {
 			obj := state.ResourceInstance(applied.Addr).Object(applied.Deposed)
 			obj.AttrsJSON = regexp.MustCompile(`"rev": *"\d"`).ReplaceAllLiteral(obj.AttrsJSON, []byte(`"rev":"`+o.rev+`"`))
 		} else {
-			restoreObject(states.NewState(), applied.Addr, applied.Deposed, state)
+			states.NewState().RestoreObject(applied.Addr, applied.Deposed, state)
 		}
 	}
 	return r.reload(state, false)

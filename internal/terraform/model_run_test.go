@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"flag"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -31,15 +30,17 @@ import (
 	"github.com/hashicorp/terraform/internal/tfdiags"
 )
 
-// checkModel checks a law on a fixed series of cases. The flags -rapid.seed and
-// -rapid.checks choose others, and more. Under -short, rapid tries a fifth.
+var modelTimes = flag.Int("model.times", 1, "check each law on this many times its usual number of histories")
+
+// checkModel checks a law on a fixed series of histories. The flag -rapid.seed chooses
+// others, and -model.times or -rapid.checks more. Under -short, rapid tries a fifth.
 func checkModel(t *testing.T, checks int, law func(*modelRun)) {
 	given := map[string]bool{}
 	for _, arg := range os.Args {
 		name, _, _ := strings.Cut(strings.TrimLeft(arg, "-"), "=")
 		given[name] = true
 	}
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": fmt.Sprint(checks), "rapid.nofailfile": "true"} {
+	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": fmt.Sprint(checks * *modelTimes), "rapid.nofailfile": "true"} {
 		if !given[name] {
 			if err := flag.Set(name, value); err != nil {
 				t.Fatal(err)
@@ -51,7 +52,7 @@ func checkModel(t *testing.T, checks int, law func(*modelRun)) {
 	defaultMode = instancedeps.Off
 	dir := filepath.Join(t.TempDir(), "files")
 	rapid.Check(t, func(rt *rapid.T) {
-		law(&modelRun{T: rt, test: t, dir: dir, world: newModelWorld(), state: states.NewState(), configs: map[string]*configs.Config{}})
+		law(&modelRun{T: rt, test: t, dir: dir, world: newModelWorld(), state: states.NewState(), configs: map[string]*configs.Config{}, handedBack: map[string]bool{}})
 	})
 }
 
@@ -62,6 +63,8 @@ type modelRun struct {
 	world   *modelWorld
 	state   *states.State
 	configs map[string]*configs.Config
+	// handedBack has the states that checkStockDestroys has seen.
+	handedBack map[string]bool
 	// dir is the folder that configurations know as DIR.
 	dir string
 }
@@ -70,7 +73,7 @@ type modelRun struct {
 func (r *modelRun) fork() *modelRun { return r.from(r.world.clone(), r.state) }
 
 func (r *modelRun) from(world *modelWorld, state *states.State) *modelRun {
-	return &modelRun{T: r.T, test: r.test, world: world, state: state, configs: r.configs, dir: r.dir}
+	return &modelRun{T: r.T, test: r.test, world: world, state: state, configs: r.configs, handedBack: r.handedBack, dir: r.dir}
 }
 
 // modelStep says how to plan and apply once. Instances are named by their objects.
@@ -150,7 +153,7 @@ func (r *modelRun) plan(c modelConfig, step modelStep) (*plans.Plan, tfdiags.Dia
 }
 
 // try plans, and applies the plan if there is one. The state then goes through its
-// file format, as it does between runs, and must keep the law Ledger and leak no secret.
+// file format, as it does between runs, and must keep the laws in model_invariants_test.go.
 func (r *modelRun) try(c modelConfig, step modelStep) (result modelResult) {
 	r.Logf("step %+v, refusing %v", step, r.world.fail)
 	if result.plan, result.diags = r.tryPlan(c, step); result.diags.HasErrors() {
@@ -179,6 +182,9 @@ func (r *modelRun) try(c modelConfig, step modelStep) (result modelResult) {
 	r.checkConservation(r.state, r.world)
 	r.checkLedger()
 	r.checkCanaries(result)
+	if !step.stock {
+		r.checkStockDestroys()
+	}
 	return result
 }
 
@@ -246,8 +252,8 @@ func (r *modelRun) saveAndLoad(plan *plans.Plan) *plans.Plan {
 }
 
 // objects returns the managed objects of a state by id.
-func (r *modelRun) objects(state *states.State) map[string]instancedeps.Applied {
-	byID := map[string]instancedeps.Applied{}
+func (r *modelRun) objects(state *states.State) map[string]instancedeps.StateObject {
+	byID := map[string]instancedeps.StateObject{}
 	for applied, obj := range state.Objects() {
 		var attrs struct{ ID string }
 		if r.must(json.Unmarshal(obj.AttrsJSON, &attrs)); attrs.ID != "" {
@@ -271,41 +277,6 @@ func (r *modelRun) same(what string, want, got []string) {
 	r.Helper()
 	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
 		r.Fatalf("%s (-want +got):\n%s", what, diff)
-	}
-}
-
-// checkConservation: the ids in the state are the live ids. One that has vanished
-// may stay until a run refreshes it.
-func (r *modelRun) checkConservation(state *states.State, world *modelWorld) {
-	r.same("ids in the state", slices.Sorted(maps.Keys(world.objects)), modelWithout(slices.Sorted(maps.Keys(r.objects(state))), world.vanished...))
-}
-
-// checkLedger: every id in a live object is reachable from its record.
-func (r *modelRun) checkLedger() {
-	history, objects := r.state.History(), r.objects(r.state)
-	for id, applied := range objects {
-		reached := instancedeps.Closure(history.Uses, instancedeps.ObjectAddr(applied.Addr, applied.Deposed))
-		for _, named := range r.world.objects[id].names() {
-			if owner, live := objects[named]; live && !reached.Has(instancedeps.ObjectAddr(owner.Addr, owner.Deposed)) {
-				r.Fatalf("%s names %s, which its record does not reach:\n%s", id, named, r.encode(r.state))
-			}
-		}
-	}
-}
-
-// checkCanaries: no sensitive or ephemeral value is in a message, a record or the table.
-func (r *modelRun) checkCanaries(result modelResult) {
-	texts := []string{string(modelJSON(result.plan.InstanceDeps)), fmt.Sprint(result.report)}
-	for applied := range r.state.Objects() {
-		texts = append(texts, string(modelJSON(applied.Record)))
-	}
-	for _, diag := range result.diags {
-		texts = append(texts, fmt.Sprint(diag.Description()))
-	}
-	for _, text := range texts {
-		if strings.Contains(text, "canary") {
-			r.Fatalf("a secret got out: %s", text)
-		}
 	}
 }
 

@@ -24,7 +24,7 @@ func (w *modelWriter) thing(i int, label string, ids []string) *modelThing {
 		thing.resource = thing.head
 	}
 	digit := func(digits [modelMaxSize]int) string {
-		return fmt.Sprintf("[%d, %d, %d][POS]", digits[0], digits[1], digits[2])
+		return fmt.Sprintf("[%d, %d, %d][POS %% 3]", digits[0], digits[1], digits[2])
 	}
 	holding, empty := "refs", "pins"
 	if b.pinned {

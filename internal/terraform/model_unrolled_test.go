@@ -62,10 +62,21 @@ type modelQuestion struct {
 
 func (q modelQuestion) is(kind string) bool { return strings.Contains(q.text, kind) }
 
+// modelDone asks which calls a step makes. Stock never finishes a create-first
+// replacement that a target only depends on, and Strand does if nothing uses the old
+// object. So such a destroy counts only where it breaks integrity.
 func modelDone(c modelConfig, step modelStep) modelQuestion {
 	return modelQuestion{fmt.Sprintf("done by %+v", step), func(s modelSide) []string {
 		after, _ := s.run(c, step)
-		return modelSorted(after.world.done)
+		var done []string
+		for i, call := range after.world.done {
+			name, destroys := strings.CutPrefix(call, "destroy ")
+			inUse := slices.ContainsFunc(after.world.violations, func(line string) bool { return modelOwner(line) == name && strings.Contains(line, "destroyed under") })
+			if step.targets == nil || !destroys || inUse || !slices.Contains(after.world.done[:i], "create "+name) {
+				done = append(done, call)
+			}
+		}
+		return modelSorted(done)
 	}}
 }
 

@@ -95,7 +95,7 @@ func connectReferencesOnce(g *Graph) error {
 
 func refersToItself(n *NodeAbstractResource) bool {
 	return slices.ContainsFunc(n.References(), func(ref *addrs.Reference) bool {
-		resource, ok := referencedResource(ref)
+		resource, ok := ref.Resource()
 		return ok && resource.Equal(n.Addr.Resource)
 	})
 }
@@ -169,6 +169,11 @@ func keepTargeted(g *Graph, targeted []dag.Vertex) {
 		}
 	}
 	removeWhere(g, func(v dag.Vertex) bool { return !keep.Include(v) })
+}
+
+func isProvider(v dag.Vertex) bool {
+	_, ok := v.(GraphNodeProvider)
+	return ok
 }
 
 func isDestroyer(v dag.Vertex) bool {

@@ -13,6 +13,8 @@ const usage = `usage:
   check patches             keep the patches within their budget of lines
   check suites [PACKAGE...] test each package that we patch or add to
   check race [PACKAGE...]   run our own tests under the race detector
+  check soak [FLAG...]      check the laws on many new histories; -help lists the flags
+  check shadows [-update]   name the upstream functions that have changed under our copies
   check lint [PACKAGE...]   lint our own files`
 
 const treeDir = "tree"
@@ -35,6 +37,10 @@ func run(args []string) error {
 		return runSuites(packages)
 	case "race":
 		return runRace(packages)
+	case "soak":
+		return runSoak(args[1:])
+	case "shadows":
+		return checkShadows(args[1:])
 	case "lint":
 		return runLint(packages)
 	default:

@@ -42,9 +42,9 @@ type stateSaver struct {
 	state *states.SyncState
 
 	// Updates are numbered from 1.
-	latest uint64
-	owed   uint64 // the last that must be saved before any update returns
-	saved  uint64 // the last that has been
+	latest   uint64
+	mustSave uint64 // the last that must be saved before any update returns
+	saved    uint64 // the last that has been
 
 	slowDone bool // a slow operation has ended since the latest update
 	large    bool // the last snapshot was not small
@@ -81,18 +81,18 @@ func (s *stateSaver) CommitState(state *states.SyncState) error {
 	s.state = state
 	s.latest++
 	if !s.large || s.strict || persistDue || (onDisk && s.slowDone) {
-		s.owed = s.latest
+		s.mustSave = s.latest
 	} else if s.timer == nil {
 		s.timer = time.AfterFunc(time.Until(s.restedAt), s.saveLater)
 	}
 	s.slowDone = false
-	owed, saved := s.owed, s.saved
+	mustSave, saved := s.mustSave, s.saved
 	s.mu.Unlock()
 
-	if owed <= saved {
+	if mustSave <= saved {
 		return nil
 	}
-	return s.save(owed)
+	return s.save(mustSave)
 }
 
 // persistDue reports whether the hook would send the next snapshot on to storage.

@@ -45,7 +45,7 @@ func describeCauses(causes []jsonplan.ReplacementCause) []string {
 		default:
 			text += "change to " + cause.Cause
 		}
-		if cause.Owed {
+		if cause.FromEarlierRun {
 			text += ", owed from an earlier run"
 		}
 		texts = append(texts, text)
@@ -80,7 +80,7 @@ func (plan Plan) renderInstanceNotes(renderer Renderer) {
 	notes := plan.InstanceNotes
 	renderList(renderer, "These instances are not targets, but were added to the plan:", notes.Additions,
 		func(a jsonplan.Addition) string { return a.Address + " (" + a.Phrase() + ")" })
-	renderList(renderer, "These instances are left out, and a later plan will replace them:", notes.Owed,
+	renderList(renderer, "These instances are left out, and a later plan will replace them:", notes.LeftForLater,
 		func(o jsonplan.OwedReplacement) string {
 			return o.Address + " (" + strings.Join(describeCauses(o.ReplacedBy), "; ") + ")"
 		})

@@ -14,9 +14,9 @@ type InstanceNotes struct {
 	Selective bool       `json:"selective,omitempty"`
 	Additions []Addition `json:"target_additions,omitempty"`
 	Deferrals []Deferral `json:"deferrals,omitempty"`
-	// Owed lists the replacements that applying the plan leaves for later.
-	Owed      []OwedReplacement `json:"owed_replacements,omitempty"`
-	Adoptions []Adoption        `json:"replace_on_change_adoptions,omitempty"`
+	// LeftForLater lists the replacements that applying the plan leaves for later.
+	LeftForLater []OwedReplacement `json:"owed_replacements,omitempty"`
+	Adoptions    []Adoption        `json:"replace_on_change_adoptions,omitempty"`
 }
 
 // Addition is an instance that a targeted plan takes though no target names it.
@@ -32,25 +32,20 @@ func (a Addition) Phrase() string { return strings.ReplaceAll(a.Reason, "_", " "
 
 // Deferral is an instance, resource or module call that a later plan must take up.
 type Deferral struct {
-	Address string `json:"address"`
-	// Reason is "count", "for_each", "import" or "provider" when that is
-	// unknown, "resource" when the provider asked, and otherwise "dependency".
-	Reason   string   `json:"reason"`
-	Because  []string `json:"because"`
-	Filename string   `json:"filename,omitempty"`
-	Line     int      `json:"line,omitempty"`
+	Address  string                      `json:"address"`
+	Reason   instancedeps.DeferralReason `json:"reason"`
+	Because  []string                    `json:"because"`
+	Filename string                      `json:"filename,omitempty"`
+	Line     int                         `json:"line,omitempty"`
 }
-
-// DeferredForDependency is the Reason of what waits for another deferral.
-const DeferredForDependency = "dependency"
 
 // ReplacementCause is one reason for which a lifecycle argument replaces an instance.
 type ReplacementCause struct {
 	Rule instancedeps.Rule `json:"rule"`
-	// Cause is the instance that set the rule off, if one did.
+	// Cause is the instance that set the rule off, if one did, or the resource if many of its instances did.
 	Cause string `json:"cause,omitempty"`
-	// Owed is set when an earlier run applied the cause.
-	Owed bool `json:"owed,omitempty"`
+	// FromEarlierRun is set when an earlier run applied the cause.
+	FromEarlierRun bool `json:"owed,omitempty"`
 }
 
 // OwedReplacement is a replacement of an instance that the plan leaves out.
@@ -69,21 +64,17 @@ func MarshalInstanceNotes(p *plans.Plan) InstanceNotes {
 	if table == nil {
 		return InstanceNotes{}
 	}
-	notes := InstanceNotes{Selective: table.Partial}
+	notes := InstanceNotes{Selective: table.Selective}
 	for _, a := range table.Additions {
 		notes.Additions = append(notes.Additions, Addition{a.Addr, strings.ReplaceAll(string(a.Reason), " ", "_"), a.Other})
 	}
 	for _, d := range table.Deferrals {
-		reason := d.Argument
-		if reason == "" {
-			reason = DeferredForDependency
-		}
-		notes.Deferrals = append(notes.Deferrals, Deferral{d.Addr, reason, append([]string{}, d.Because...), d.File, d.Line})
+		notes.Deferrals = append(notes.Deferrals, Deferral{d.Addr, d.Reason, append([]string{}, d.Because...), d.File, d.Line})
 	}
 	causes := ReplacementCauses(p)
 	for _, r := range table.Replacements {
-		if causes[r.Addr] != nil && table.Holds(instancedeps.Addr{Kind: instancedeps.Instance, Name: r.Addr}) {
-			notes.Owed = append(notes.Owed, OwedReplacement{r.Addr, causes[r.Addr]})
+		if causes[r.Addr] != nil && table.LeavesOut(instancedeps.InstanceNamed(r.Addr)) {
+			notes.LeftForLater = append(notes.LeftForLater, OwedReplacement{r.Addr, causes[r.Addr]})
 			delete(causes, r.Addr)
 		}
 	}
@@ -98,7 +89,7 @@ func ReplacementCauses(p *plans.Plan) map[string][]ReplacementCause {
 	causes := map[string][]ReplacementCause{}
 	if p.InstanceDeps != nil {
 		for _, r := range p.InstanceDeps.Replacements {
-			causes[r.Addr] = append(causes[r.Addr], ReplacementCause{r.Rule, r.Cause, r.Owed})
+			causes[r.Addr] = append(causes[r.Addr], ReplacementCause{r.Rule, r.Cause, r.FromEarlierRun})
 		}
 	}
 	return causes

@@ -31,7 +31,7 @@ func DescribeDeferrals(deferrals []instancedeps.Deferral) string {
 	var causes, waiting strings.Builder
 	for _, d := range deferrals {
 		list := &causes
-		if d.Argument == "" {
+		if d.Reason == instancedeps.DeferredForDependency {
 			list = &waiting
 		}
 		list.WriteString("\n  - " + d.Addr + ": " + whyDeferred(d))
@@ -41,18 +41,18 @@ func DescribeDeferrals(deferrals []instancedeps.Deferral) string {
 
 func whyDeferred(d instancedeps.Deferral) string {
 	because := strings.Join(format.Abridge(d.Because, maxUnknownsShown), ", ")
-	subject := d.Argument
-	switch d.Argument {
-	case "":
+	subject := string(d.Reason)
+	switch d.Reason {
+	case instancedeps.DeferredForDependency:
 		if because == "" {
 			because = "another deferred change"
 		}
 		return "waits for " + because
-	case "resource":
+	case instancedeps.DeferredByProvider:
 		return "its provider asked to defer it"
-	case "provider":
+	case instancedeps.DeferredForProvider:
 		subject = "its provider's configuration"
-	case "import":
+	case instancedeps.DeferredForImport:
 		subject = "its import block"
 	}
 	if d.File != "" {

@@ -77,7 +77,7 @@ func (v *OperationJSON) instanceNotes(plan *plans.Plan) {
 	for _, a := range notes.Additions {
 		log.Info(a.Address+": Added to the targets ("+a.Phrase()+")", "type", json.MessageTargetAddition, "addition", a)
 	}
-	for _, o := range notes.Owed {
+	for _, o := range notes.LeftForLater {
 		log.Info(o.Address+": To be replaced by a later plan", "type", json.MessageOwedReplacement, "replacement", o)
 	}
 	for _, a := range notes.Adoptions {

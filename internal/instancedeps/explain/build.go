@@ -58,7 +58,7 @@ func New(p Plan) *Graph {
 	switch {
 	case p.Destroy:
 		g.notes = append(g.notes, "A destroy plan goes by the state, which has no source lines.")
-	case p.Table.Partial:
+	case p.Table.Selective:
 		g.notes = append(g.notes, "The plan is partial. For resources that it did not look at, only the state's dependencies are shown.")
 	}
 	if p.Table.Mode == instancedeps.PerResource {

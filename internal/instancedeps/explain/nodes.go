@@ -67,7 +67,7 @@ func (b *builder) newNode(addr instancedeps.Addr, deferred bool) *Node {
 		case deferred:
 			n.action = Deferred
 		case n.action != "":
-		case b.Table.Holds(addr) || b.Table.Partial && b.Table.Nodes[addr] == nil:
+		case b.Table.LeavesOut(addr) || b.Table.Selective && b.Table.Nodes[addr] == nil:
 			n.action = LeftOut
 		default:
 			n.action = NoOp

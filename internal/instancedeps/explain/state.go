@@ -37,7 +37,7 @@ func (b *builder) linkState(instance instancedeps.Addr) {
 				b.disagree(instance, disagreement{stateOnly: stateOnly, configurationOnly: b.entries.Missing(configured, held)})
 			} else {
 				b.disagree(instance, disagreement{unrecorded: len(stateOnly) > 0})
-				if b.Actions[instance] == "" && !b.Table.Holds(instance) {
+				if b.Actions[instance] == "" && !b.Table.LeavesOut(instance) {
 					continue // any run that refreshes takes the configuration's word for it
 				}
 			}

@@ -46,9 +46,9 @@ type Apply struct {
 	// History is called only if something is destroyed.
 	History    func() *instancedeps.History
 	Operations []*Operation
-	// Gates has the tasks of the table's other nodes that their readers must wait
+	// Prerequisites has the tasks of the table's other nodes that their readers must wait
 	// for: providers, ephemeral instances and validations.
-	Gates map[instancedeps.Addr]schedule.Task
+	Prerequisites map[instancedeps.Addr]schedule.Task
 	// ProvidersReadChanges is set if a provider is configured from something that
 	// the apply creates or updates.
 	ProvidersReadChanges bool
@@ -132,8 +132,8 @@ func (o *Order) followReads() {
 	}
 	graph := newGraph(needs(func(role instancedeps.Role) bool { return role != instancedeps.After }))
 	o.reads = graph.layer(o.schedule, "what is read by ", func(addr instancedeps.Addr) schedule.Task {
-		if gate, ok := o.Gates[addr]; ok {
-			return gate
+		if task, ok := o.Prerequisites[addr]; ok {
+			return task
 		}
 		if create := o.creates[addr]; create != nil || addr.Kind != instancedeps.Instance {
 			return taskIf(create, func(*Operation) bool { return true })

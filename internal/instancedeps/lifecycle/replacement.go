@@ -40,17 +40,17 @@ func (o *Order) keepOldObjects() {
 		return taskIf(o.creates[addr], func(op *Operation) bool { return op.Action != plans.DeleteThenCreate })
 	})
 
-	type gate struct{ needs, previews schedule.Task }
-	gates := map[*schedule.Component[schedule.Task]]gate{}
+	type joins struct{ needs, previews schedule.Task }
+	joinsOf := map[*schedule.Component[schedule.Task]]joins{}
 	needed := schedule.Wait{Blocks: true, Yields: yieldsToOrder, Splits: true, Reason: "the new object needs that"}
 	always := schedule.Wait{Blocks: true, Reason: "the old object stays until the new one can be made"}
 	o.Previews = map[instancedeps.Addr]schedule.Task{}
 	for _, op := range replaced {
 		group := groups.Of(op.Task)
-		g, ok := gates[group]
+		g, ok := joinsOf[group]
 		if !ok {
-			g = gate{s.Join("(what the replacements around " + op.Instance.Name + " need)"), s.Join("(the previews around " + op.Instance.Name + ")")}
-			gates[group] = g
+			g = joins{s.Join("(what the replacements around " + op.Instance.Name + " need)"), s.Join("(the previews around " + op.Instance.Name + ")")}
+			joinsOf[group] = g
 			var outside []schedule.Task
 			for _, member := range group.Members {
 				outside = append(outside, slices.DeleteFunc(slices.Clone(blockers(member)), func(t schedule.Task) bool { return groups.Of(t) == group })...)

@@ -25,7 +25,7 @@ import (
 type scope = instancedeps.Addr
 
 func (op *Operation) scopeOf(block addrs.ConfigResource) scope {
-	return instancedeps.Applied{Addr: op.Addr}.Whole(block)
+	return instancedeps.StateObject{Addr: op.Addr}.Whole(block)
 }
 
 // scopes returns the two that hold the operation's own block.
@@ -43,6 +43,9 @@ func (o *Order) keepStockOrder(history *instancedeps.History) {
 // destroyDependentBlocksFirst has a destroy wait for those of each block that
 // depends on its own, unless an object of that block uses it. The records then say
 // which, and the others need not be waited for.
+//
+// If that block is to read the object's replacement, the wait is the first to give
+// way. Its old objects would otherwise go before what their successors need exists.
 func (o *Order) destroyDependentBlocksFirst(history *instancedeps.History) {
 	dependents := map[scope]map[scope]*gathered{}
 	for _, op := range o.Operations {
@@ -66,7 +69,13 @@ func (o *Order) destroyDependentBlocksFirst(history *instancedeps.History) {
 		block := instancedeps.BlockAddr(applied.Addr.ConfigResource())
 		objects[block] = append(objects[block], object)
 	}
-	usedBy := map[scope]instancedeps.Reached{}
+	instances := map[scope][]instancedeps.Addr{}
+	for _, op := range o.Operations {
+		if block := instancedeps.BlockAddr(op.Addr.ConfigResource()); !op.Destroys && op.Action == plans.DeleteThenCreate {
+			instances[block] = append(instances[block], op.Instance)
+		}
+	}
+	usedBy, readBy := map[scope]instancedeps.Reached{}, map[scope]instancedeps.Reached{}
 	for _, op := range o.Operations {
 		if !op.Destroys || op.Addr.Resource.Resource.Mode != addrs.ManagedResourceMode {
 			continue
@@ -75,9 +84,14 @@ func (o *Order) destroyDependentBlocksFirst(history *instancedeps.History) {
 			for _, block := range slices.SortedFunc(maps.Keys(dependents[own]), instancedeps.Addr.Compare) {
 				if usedBy[block] == nil {
 					usedBy[block] = instancedeps.Closure(history.Uses, objects[block]...)
+					readBy[block] = instancedeps.Closure(o.reads.step, instances[block]...)
+				}
+				wait := schedule.Wait{Yields: yieldsToInstances, Reason: "that block depends on its own"}
+				if op.Action == plans.DeleteThenCreate && readBy[block].Has(op.Instance) {
+					wait.Yields, wait.Splits = YieldsFirst, true
 				}
 				if !usedBy[block].Has(op.Object) {
-					o.schedule.Wait(op.Task, dependents[own][block].task(o.schedule), schedule.Wait{Yields: yieldsToInstances, Reason: "that block depends on its own"})
+					o.schedule.Wait(op.Task, dependents[own][block].task(o.schedule), wait)
 				}
 			}
 		}

@@ -76,7 +76,7 @@ func TestPicking(t *testing.T) {
 
 func TestDoubt(t *testing.T) {
 	table{
-		// A choice that is not settled is in doubt, even with one candidate.
+		// A choice that is not usable is in doubt, even with one candidate.
 		{`local.later ? t.a[0].id : "none"`, "a[0]? solo[0]<"},
 		{`local.later ? t.a[0].id : t.b[0].id`, "a[0]? b[0]? solo[0]<"},
 		{`[t.a[0].id, "none"][local.later ? 0 : 1]`, "a[0]? solo[0]<"},

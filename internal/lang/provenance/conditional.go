@@ -17,9 +17,9 @@ type branch struct {
 func (a *Analyzer) conditional(e *hclsyntax.ConditionalExpr, b *Bindings) *Value {
 	test := a.eval(e.Condition, b)
 	chooser := test.All().As(instancedeps.Order)
-	condition, settled := test.settledAs(cty.Bool)
+	condition, usable := test.usableAs(cty.Bool)
 	interpret := func(expr hclsyntax.Expression, when bool) branch {
-		if settled && condition.True() == when {
+		if usable && condition.True() == when {
 			return branch{Value: a.eval(expr, b), expr: expr}
 		}
 		v, risk := a.watched(expr, b)
@@ -37,7 +37,7 @@ func (a *Analyzer) conditional(e *hclsyntax.ConditionalExpr, b *Bindings) *Value
 		a.riskIfUntyped(yes.Value, no.Value)
 	}
 
-	if !settled {
+	if !usable {
 		risk, cause := Union(yes.risk, no.risk), test.doubt(e.Range())
 		a.riskIfUnknown(test)
 		a.passRisk(risk)

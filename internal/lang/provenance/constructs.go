@@ -19,21 +19,21 @@ func (a *Analyzer) tuple(e *hclsyntax.TupleConsExpr, b *Bindings) *Value {
 func (a *Analyzer) object(e *hclsyntax.ObjectConsExpr, b *Bindings) *Value {
 	c := Collection{Named: true}
 	var operands []*Value
-	var unsettled *Value
+	var unusable *Value
 	for _, item := range e.Items {
 		key, val := a.eval(item.KeyExpr, b), a.eval(item.ValueExpr, b)
 		operands = append(operands, key, val)
-		if name, ok := key.settledAs(cty.String); ok {
+		if name, ok := key.usableAs(cty.String); ok {
 			c.Members = append(c.Members, Member{name.AsString(), key.All(), val.With(key.All().As(instancedeps.Order))})
 			c.Extra = Union(c.Extra, key.All())
 		} else {
-			unsettled = key
+			unusable = key
 			a.riskUnless(printable, key)
 		}
 	}
-	if unsettled != nil {
+	if unusable != nil {
 		// Which item a key finds is a choice, even if only one item has a source.
-		all := opaque(unsettled.doubt(e.Range()), operands, a.really(e, b))
+		all := opaque(unusable.doubt(e.Range()), operands, a.really(e, b))
 		return all.on(mixed(all.All().besideConstant()))
 	}
 	return c.Value()

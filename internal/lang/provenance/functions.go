@@ -26,9 +26,9 @@ func container(v *Value) (cty.Value, bool) {
 	return real, real.IsKnown() && !real.IsNull() && !v.Outline().IsUnstable()
 }
 
-// key returns a value that chooses, if it is settled.
+// key returns a value that chooses, if it is usable.
 func (c *call) key(v *Value, ty cty.Type) (cty.Value, bool) {
-	real, ok := v.settledAs(ty)
+	real, ok := v.usableAs(ty)
 	if !ok {
 		c.why = v.doubt(noRange).Widened
 	}

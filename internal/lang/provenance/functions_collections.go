@@ -29,7 +29,7 @@ func rearranges(named bool, members func(*call, *gathering) bool) func(*call) *V
 func (c *call) concat(result *gathering) bool {
 	for _, arg := range c.args {
 		elements, ok := result.take(arg)
-		if real, settled := arg.Real(), !arg.Outline().IsUnstable(); !ok && (!settled || real.IsMarked() || !real.IsNull()) {
+		if real, usable := arg.Real(), !arg.Outline().IsUnstable(); !ok && (!usable || real.IsMarked() || !real.IsNull()) {
 			return false
 		}
 		// Which of the maps has a key decides the winner, so a change to that counts.
@@ -217,8 +217,8 @@ func (c *call) transpose(result *gathering) bool {
 		items, okItems := result.take(list.Value)
 		ok = ok && okItems
 		for _, item := range items {
-			name, settled := c.key(item.Value, cty.String)
-			if !settled {
+			name, usable := c.key(item.Value, cty.String)
+			if !usable {
 				return false
 			}
 			set := item.Value.All()

@@ -76,7 +76,7 @@ func isBlank(v *Value) bool {
 	if v.All().has(supplying) {
 		return false
 	}
-	text, ok := v.settledAs(cty.String)
+	text, ok := v.usableAs(cty.String)
 	return ok && strings.TrimSpace(text.AsString()) == ""
 }
 
@@ -102,7 +102,7 @@ func (a *Analyzer) loop(e *hclsyntax.ForExpr, b *Bindings, prints bool) *tree {
 		if e.CondExpr != nil {
 			test := body.eval(e.CondExpr, inner)
 			m.Key = Union(m.Key, test.All().As(instancedeps.Order))
-			if keep, settled := test.settledAs(cty.Bool); !settled {
+			if keep, usable := test.usableAs(cty.Bool); !usable {
 				a.riskIfUnknown(test)
 				if body = a.Later(); ok {
 					ok, cause = false, test.doubt(e.CondExpr.Range())
@@ -116,7 +116,7 @@ func (a *Analyzer) loop(e *hclsyntax.ForExpr, b *Bindings, prints bool) *tree {
 		if e.KeyExpr != nil {
 			key := body.eval(e.KeyExpr, inner)
 			m.Key, g.tests = Union(key.All(), m.Key), append(g.tests, key.All())
-			if name, settled := key.settledAs(cty.String); settled {
+			if name, usable := key.usableAs(cty.String); usable {
 				m.Name = name.AsString()
 			} else if keepsKey(e) && source.Real() != cty.NilVal && isNamed(source.Real().Type()) {
 				m.Name = element.Name // of a sensitive map, and the result is no less so

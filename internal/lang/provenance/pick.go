@@ -45,7 +45,7 @@ func (a *Analyzer) index(v, key *Value, rng hcl.Range) *Value {
 func (v *Value) index(key *Value, rng hcl.Range) *Value {
 	get := func(real cty.Value) (cty.Value, hcl.Diagnostics) { return hcl.Index(real, key.Real(), nil) }
 	chooser := key.All().As(instancedeps.Order)
-	if real, ok := key.Settled(); ok {
+	if real, ok := key.UsableAsKey(); ok {
 		return v.pick(real, rng, get).With(chooser)
 	}
 	picked := &Value{tree: mixed(Union(v.tree.whole(key.doubt(rng)).As(instancedeps.Doubt), chooser))}
@@ -58,7 +58,7 @@ func (v *Value) index(key *Value, rng hcl.Range) *Value {
 	return picked
 }
 
-// pick takes the part with a settled key, whose real value get returns.
+// pick takes the part with a usable key, whose real value get returns.
 func (v *Value) pick(key cty.Value, rng hcl.Range, get func(cty.Value) (cty.Value, hcl.Diagnostics)) *Value {
 	container := v.Real()
 	if container == cty.NilVal {

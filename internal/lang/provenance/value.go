@@ -116,16 +116,16 @@ func (v *Value) on(t *tree) *Value {
 	return &Value{tree: t, compute: v.Real}
 }
 
-// Settled returns the real value if it can be relied on to choose: if it is
+// UsableAsKey returns the real value if it can be relied on to choose: if it is
 // known, will be the same at apply time, and is no secret.
-func (v *Value) Settled() (cty.Value, bool) {
+func (v *Value) UsableAsKey() (cty.Value, bool) {
 	real := v.Real()
 	return real, real != cty.NilVal && real.IsKnown() && !real.IsMarked() && !real.IsNull() && !v.All().IsUnstable()
 }
 
-// settledAs is Settled, after conversion to a primitive type.
-func (v *Value) settledAs(ty cty.Type) (cty.Value, bool) {
-	real, ok := v.Settled()
+// usableAs is UsableAsKey, after conversion to a primitive type.
+func (v *Value) usableAs(ty cty.Type) (cty.Value, bool) {
+	real, ok := v.UsableAsKey()
 	if !ok {
 		return real, false
 	}
@@ -139,7 +139,7 @@ func (v *Value) isText() bool {
 	return real != cty.NilVal && (real.Type() == cty.String || (real.Type() == cty.DynamicPseudoType && v.tree.core().text))
 }
 
-// doubt says why a value is not settled.
+// doubt says why a value is not usable.
 func (v *Value) doubt(rng hcl.Range) instancedeps.Hop {
 	if real := v.Real(); v.All().IsUnstable() || (real != cty.NilVal && real.IsMarked()) {
 		return Widened(instancedeps.BySecretKey, "", rng)

@@ -18,23 +18,30 @@ import (
 // lost it cannot pass for one that never had it.
 const instancePlanFilename = "tfplan-instances.json"
 
+// instancePlanFormat changes with the meaning of anything in the entry. A plan of
+// another format is refused, since to misread its table could lose a dependency.
+const instancePlanFormat = 2
+
+var errOtherFormat = errors.New("the plan file was made by another release of Strand; create a new plan")
+
 type instancePlanEntry struct {
-	// Held counts the held changes. They can have sensitive values, and so are
-	// stored with the plan's other values, as its last deferred changes.
-	Held *int `json:"held"`
+	Format int `json:"format"`
+	// StandIns counts the plan's StandInValues. They can be sensitive, and so are
+	// stored with its other values, as its last deferred changes.
+	StandIns *int `json:"stand_ins"`
 	// Stock says that Table is nil on purpose.
 	Stock bool                `json:"stock,omitempty"`
 	Table *instancedeps.Table `json:"table,omitempty"`
 }
 
-// withHeldAsDeferred returns the plan in the form that is stored.
-func withHeldAsDeferred(plan *plans.Plan) *plans.Plan {
-	if plan == nil || len(plan.HeldChanges) == 0 {
+// withStandInsAsDeferred returns the plan in the form that is stored.
+func withStandInsAsDeferred(plan *plans.Plan) *plans.Plan {
+	if plan == nil || len(plan.StandInValues) == 0 {
 		return plan
 	}
 	stored := *plan
 	stored.DeferredResources = slices.Clone(plan.DeferredResources)
-	for _, change := range plan.HeldChanges {
+	for _, change := range plan.StandInValues {
 		stored.DeferredResources = append(stored.DeferredResources, &plans.DeferredResourceInstanceChangeSrc{
 			DeferredReason: providers.DeferredReasonDeferredPrereq,
 			ChangeSrc:      change,
@@ -46,8 +53,8 @@ func withHeldAsDeferred(plan *plans.Plan) *plans.Plan {
 func writeInstancePlan(plan *plans.Plan, archive *zip.Writer) error {
 	w, err := archive.CreateHeader(&zip.FileHeader{Name: instancePlanFilename, Method: zip.Deflate, Modified: time.Now()})
 	if err == nil {
-		held := len(plan.HeldChanges)
-		err = json.NewEncoder(w).Encode(instancePlanEntry{&held, plan.InstanceDeps == nil, plan.InstanceDeps})
+		standIns := len(plan.StandInValues)
+		err = json.NewEncoder(w).Encode(instancePlanEntry{instancePlanFormat, &standIns, plan.InstanceDeps == nil, plan.InstanceDeps})
 	}
 	if err != nil {
 		return fmt.Errorf("failed to write instance dependencies: %w", err)
@@ -60,6 +67,9 @@ func (r *Reader) withInstancePlan(plan *plans.Plan) (*plans.Plan, error) {
 	src, err := r.readEntry(instancePlanFilename)
 	if err == nil {
 		err = decodeInstancePlan(src, plan)
+	}
+	if errors.Is(err, errOtherFormat) {
+		return nil, errUnusable(err)
 	}
 	if err != nil {
 		return nil, errUnusable(fmt.Errorf("the plan file's record of instance dependencies is damaged (%w); create a new plan", err))
@@ -88,13 +98,16 @@ func decodeInstancePlan(src []byte, plan *plans.Plan) error {
 	if entry.Stock != (entry.Table == nil) {
 		return errors.New("the table is missing")
 	}
-	if entry.Held == nil || *entry.Held < 0 || *entry.Held > len(plan.DeferredResources) {
-		return errors.New("the number of held instances is wrong")
+	if entry.Format != instancePlanFormat {
+		return errOtherFormat
+	}
+	if entry.StandIns == nil || *entry.StandIns < 0 || *entry.StandIns > len(plan.DeferredResources) {
+		return errors.New("the number of stand-ins is wrong")
 	}
 
-	deferred := len(plan.DeferredResources) - *entry.Held
-	for _, held := range plan.DeferredResources[deferred:] {
-		plan.HeldChanges = append(plan.HeldChanges, held.ChangeSrc)
+	deferred := len(plan.DeferredResources) - *entry.StandIns
+	for _, standIn := range plan.DeferredResources[deferred:] {
+		plan.StandInValues = append(plan.StandInValues, standIn.ChangeSrc)
 	}
 	plan.DeferredResources = plan.DeferredResources[:deferred]
 	plan.InstanceDeps = entry.Table

@@ -48,9 +48,9 @@ func planWithHeldChange(t *testing.T) *plans.Plan {
 			{DeferredReason: providers.DeferredReasonDeferredPrereq, ChangeSrc: change("deferred", "later")},
 		},
 		InstancePlan: plans.InstancePlan{
-			HeldChanges: []*plans.ResourceInstanceChangeSrc{held},
+			StandInValues: []*plans.ResourceInstanceChangeSrc{held},
 			InstanceDeps: &instancedeps.Table{Mode: instancedeps.PerInstance, Nodes: map[instancedeps.Addr]*instancedeps.Node{
-				instancedeps.InstanceAddr(held.Addr): {Instance: held.Addr, Held: true},
+				instancedeps.InstanceAddr(held.Addr): {Instance: held.Addr, LeftOut: true},
 			}},
 		},
 	}
@@ -70,7 +70,7 @@ func openPlan(t *testing.T, path string) *Reader {
 	return r
 }
 
-func TestHeldChangesAreSavedOutsideTheTable(t *testing.T) {
+func TestStandInValuesAreSavedOutsideTheTable(t *testing.T) {
 	want := planWithHeldChange(t)
 	saved := savePlan(t, want)
 	got, err := saved.ReadPlan()
@@ -79,8 +79,8 @@ func TestHeldChangesAreSavedOutsideTheTable(t *testing.T) {
 	if diff := cmp.Diff(want.InstanceDeps, got.InstanceDeps); diff != "" {
 		t.Errorf("the table changed:\n%s", diff)
 	}
-	if len(got.HeldChanges) != 1 || !bytes.Equal(got.HeldChanges[0].After, want.HeldChanges[0].After) {
-		t.Errorf("got the held changes %v", got.HeldChanges)
+	if len(got.StandInValues) != 1 || !bytes.Equal(got.StandInValues[0].After, want.StandInValues[0].After) {
+		t.Errorf("got the held changes %v", got.StandInValues)
 	}
 	for _, plan := range []*plans.Plan{want, got} {
 		if len(plan.DeferredResources) != 1 || plan.DeferredResources[0].ChangeSrc.Addr.String() != "test_thing.deferred" {
@@ -103,9 +103,9 @@ func TestDamagedInstancePlanIsRefused(t *testing.T) {
 		"missing":       "",
 		"truncated":     string(good[:len(good)/2]),
 		"null":          "null",
-		"no table":      `{"held":1}`,
-		"too many held": strings.Replace(string(good), `"held":1`, `"held":3`, 1),
-		"no held":       strings.Replace(string(good), `"held":1,`, ``, 1),
+		"no table":      `{"stand_ins":1}`,
+		"too many held": strings.Replace(string(good), `"stand_ins":1`, `"stand_ins":3`, 1),
+		"no held":       strings.Replace(string(good), `"stand_ins":1,`, ``, 1),
 	} {
 		t.Run(name, func(t *testing.T) {
 			var damaged bytes.Buffer

@@ -1,0 +1,102 @@
+package analysis
+
+import (
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/hashicorp/terraform/internal/addrs"
+	"github.com/hashicorp/terraform/internal/instancedeps"
+	"github.com/hashicorp/terraform/internal/lang/provenance"
+	"github.com/hashicorp/terraform/internal/tfdiags"
+)
+
+// Instance is what an instance's block says of it, beyond its node in the table.
+type Instance struct {
+	Triggers []Trigger
+	// Diags has the errors in its depends_on.
+	Diags tfdiags.Diagnostics
+
+	arguments *provenance.Set
+	shared    *provenance.Shared
+}
+
+// Arguments lists the parts of instances whose values the provider is given.
+func (i *Instance) Arguments() []provenance.Source { return i.shared.Attributes(i.arguments) }
+
+// AddInstance puts a configured instance into the table.
+func (a *Analysis) AddInstance(instance addrs.AbsResourceInstance, provider addrs.AbsProviderConfig) *Instance {
+	addr, resource := instancedeps.InstanceAddr(instance), instancedeps.ResourceAddr(instance.ContainingResource())
+	env, block, result := a.module(instance.Module), a.block(instance.ConfigResource()), &Instance{shared: &a.shared}
+	// order has all that the instance follows without passing it to its provider.
+	order := []*provenance.Set{env.inherited, a.ifUnknown(resource), a.importedFrom(block, instance)}
+
+	if config := block.Config; block.arguments != nil {
+		b, expansion := env.repetition(config.Count, config.ForEach, instance.Resource.Key)
+		b = b.Bind("self", provenance.Leaf(cty.DynamicVal, nil))
+		result.arguments = env.Body(block.arguments, b)
+		var explicit *provenance.Set
+		explicit, result.Diags = env.dependsOn(config.DependsOn, config.DependsOnKeyed, b)
+		order = append(order, expansion, explicit, env.conditions(config.Preconditions, b), env.conditions(config.Postconditions, b))
+		for _, body := range block.provisioners {
+			order = append(order, env.Later().Body(body, b))
+		}
+		for _, expr := range config.TriggersReplacement {
+			t := env.trigger(expr, b)
+			result.Triggers, order = append(result.Triggers, t), append(order, t.order)
+		}
+		if config.Managed != nil {
+			order = append(order, env.Expr(config.Managed.ReplaceOnChange, b).All())
+		}
+		for _, ref := range block.unvisited {
+			order = append(order, env.Resolve(ref.Subject).All())
+		}
+	}
+
+	*a.Node(addr) = instancedeps.Node{Instance: instance, Retains: block.retains}
+	a.addNeeds(addr, a.widened(provenance.Union(result.arguments, provenance.Union(order...).As(instancedeps.Order)), func() []instancedeps.Addr {
+		return append(a.blockNodes(a.Graph.Behind(block.Addr)), a.UnknownCallsAbove(block.Addr.Module)...)
+	}))
+	a.needProvider(addr, provider)
+	if a.KeysUnknown(resource) {
+		a.addNeeds(addr, a.ifUnknown(resource)) // which the mode PerResource has dropped
+	}
+	return result
+}
+
+// AddRemoved puts into the table the instance of an orphan or of a deposed object.
+// An instance that is configured too must have been added already, or be added later.
+func (a *Analysis) AddRemoved(instance addrs.AbsResourceInstance, key addrs.DeposedKey, provider addrs.AbsProviderConfig) {
+	addr, block := instancedeps.InstanceAddr(instance), instancedeps.BlockAddr(instance.ConfigResource())
+	if a.Table.Nodes[addr] == nil {
+		*a.Node(addr) = instancedeps.Node{Instance: instance, Removed: true}
+		a.needProvider(addr, provider)
+		a.membersOfBlock[block] = append(a.membersOfBlock[block], addr)
+	}
+	if key == addrs.NotDeposed {
+		a.addNeeds(addr, provenance.OfAll(a.UnknownGroupsOver(instance)).As(instancedeps.Order))
+	}
+}
+
+func (a *Analysis) needProvider(addr instancedeps.Addr, provider addrs.AbsProviderConfig) {
+	if provider.Provider.Type != "" {
+		a.addNeeds(addr, provenance.Of(instancedeps.ProviderAddr(provider), nil).As(instancedeps.Order))
+	}
+}
+
+// FinishBlock is called when all instances of a block are planned. It gives the
+// block's resource in each module instance its node, which needs those instances.
+func (a *Analysis) FinishBlock(addr addrs.ConfigResource) {
+	expander, block := a.walk.Expander(), instancedeps.BlockAddr(addr)
+	for _, module := range expander.ExpandModule(addr.Module, false) {
+		resource := addr.Absolute(module)
+		if !expander.AllInstances().HasResource(resource) {
+			continue
+		}
+		node := a.Node(instancedeps.ResourceAddr(resource))
+		_, keys, _ := expander.ResourceInstanceKeys(resource)
+		for _, key := range keys {
+			node.Needs = append(node.Needs, instancedeps.Need{On: instancedeps.InstanceAddr(resource.Instance(key))})
+		}
+		a.membersOfBlock[block] = append(a.membersOfBlock[block], instancedeps.ResourceAddr(resource))
+	}
+	a.Blocks[block].Planned = true
+}

@@ -1,0 +1,124 @@
+// Package planned holds what one plan walk has found out so far: the table, the
+// outcome of each instance, and what keeps an instance from being planned.
+//
+// Package terraform fills it in as the walk goes. The packages analysis, cascade,
+// selection and records apply their rules to it, and so need to know nothing of
+// graphs, vertices or providers. They rely on one promise from the walk: when an
+// instance is analysed, every instance that it can read has its [Outcome].
+//
+// Nothing here is safe for concurrent use, except where a method says so. The walk
+// holds one mutex around it all, and never during a provider's call.
+package planned
+
+import (
+	"maps"
+	"sync"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"github.com/hashicorp/terraform/internal/addrs"
+	"github.com/hashicorp/terraform/internal/configs"
+	"github.com/hashicorp/terraform/internal/instancedeps"
+	"github.com/hashicorp/terraform/internal/plans"
+	"github.com/hashicorp/terraform/internal/states"
+	"github.com/hashicorp/terraform/internal/tfdiags"
+)
+
+// Options are those options of a plan that the rules go by.
+type Options struct {
+	Mode plans.Mode
+	// PreDestroyRefresh is set for the walk that refreshes before a destroy is planned.
+	PreDestroyRefresh bool
+	SkipRefresh       bool
+	DeferralAllowed   bool
+	// Selective is set when there are targets or exclusions.
+	Selective bool
+}
+
+// Destroying reports whether the walk plans the deletes of a destroy.
+func (o Options) Destroying() bool { return o.Mode == plans.DestroyMode }
+
+// PlansChanges reports whether the walk plans creates and updates, and does not only refresh.
+func (o Options) PlansChanges() bool { return o.Mode == plans.NormalMode && !o.PreDestroyRefresh }
+
+// MayLeaveOut reports whether the plan may go on without some of its instances.
+func (o Options) MayLeaveOut() bool { return o.Selective || o.DeferralAllowed }
+
+// Facts is what one walk knows.
+type Facts struct {
+	Options
+	Config *configs.Config
+	// Input is the state that the walk starts from, after moves. It is never changed.
+	Input *states.State
+	Table *instancedeps.Table
+	// Entries parses the addresses in records, each only once.
+	Entries instancedeps.Entries
+
+	// Blocks has each resource block that the walk takes in, by Block address, and
+	// Graph has stock's edges between them. Both are set when the walk begins.
+	Blocks map[instancedeps.Addr]*Block
+	Graph  BlockGraph
+	// Outcomes has each instance that the walk has reached, by Instance address, and
+	// each deposed object, by Object address.
+	Outcomes map[instancedeps.Addr]*Outcome
+
+	blockers map[instancedeps.Addr]Blockers
+	// unknown has the *UnknownKeys of each Resource and Call that has them.
+	unknown sync.Map
+	// pending caches PendingBehind, and warned has the places that have had their warning.
+	pending map[instancedeps.Addr]instancedeps.BlockSet
+	warned  map[hcl.Range]bool
+}
+
+// New returns the facts of a walk that has yet to begin.
+func New(config *configs.Config, input *states.State, mode instancedeps.Mode, opts Options) *Facts {
+	return &Facts{
+		Options: opts, Config: config, Input: input,
+		Table:    &instancedeps.Table{Mode: mode, Nodes: map[instancedeps.Addr]*instancedeps.Node{}, Selective: opts.Selective},
+		Blocks:   map[instancedeps.Addr]*Block{},
+		Outcomes: map[instancedeps.Addr]*Outcome{},
+		blockers: map[instancedeps.Addr]Blockers{},
+		pending:  map[instancedeps.Addr]instancedeps.BlockSet{},
+		warned:   map[hcl.Range]bool{},
+	}
+}
+
+// Node returns a node of the table, which it adds if need be.
+func (f *Facts) Node(addr instancedeps.Addr) *instancedeps.Node {
+	if f.Table.Nodes[addr] == nil {
+		f.Table.Nodes[addr] = &instancedeps.Node{}
+	}
+	return f.Table.Nodes[addr]
+}
+
+// Block returns a block of the walk, or nil. It is safe for concurrent use.
+func (f *Facts) Block(addr addrs.ConfigResource) *Block {
+	return f.Blocks[instancedeps.BlockAddr(addr)]
+}
+
+// WarnOnce returns a warning about a place in the configuration, unless it has had
+// one. All instances of a block would otherwise repeat it.
+func (f *Facts) WarnOnce(rng hcl.Range, summary, detail string) (diags tfdiags.Diagnostics) {
+	if f.warned[rng] {
+		return nil
+	}
+	f.warned[rng] = true
+	return diags.Append(&hcl.Diagnostic{Severity: hcl.DiagWarning, Summary: summary, Detail: detail, Subject: &rng})
+}
+
+// PendingBehind returns the blocks with a pending change among all that a node
+// depends on, at any distance. The result must not be changed.
+func (f *Facts) PendingBehind(addr instancedeps.Addr) instancedeps.BlockSet {
+	if blocks, ok := f.pending[addr]; ok || f.Table.Nodes[addr] == nil {
+		return blocks
+	}
+	blocks := instancedeps.BlockSet{}
+	f.pending[addr] = blocks
+	for _, dependency := range f.Table.Nodes[addr].Dependencies() {
+		if o := f.Outcomes[dependency]; o != nil && o.IsPending() {
+			blocks.Add(o.Addr.ConfigResource())
+		}
+		maps.Copy(blocks, f.PendingBehind(dependency))
+	}
+	return blocks
+}

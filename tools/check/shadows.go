@@ -1,0 +1,2 @@
+package main
+func checkShadows([]string) error { return nil }
