@@ -16,6 +16,15 @@ func NeedsRelease(feature, release string) string {
 		feature, release, version.String(), version.Version)
 }
 
+// ExplainNewerCommand returns what to say of an unknown command: that it came with a
+// later Terraform, or else the suggestion. Both start with a space.
+func ExplainNewerCommand(name, suggestion string) string {
+	if name == "query" {
+		return " " + NeedsRelease("It", "1.14")
+	}
+	return suggestion
+}
+
 // refuseNewer adds an error for a feature, in place of what diags say about its place.
 func refuseNewer(diags hcl.Diagnostics, feature, release string, where hcl.Range) hcl.Diagnostics {
 	diags = slices.DeleteFunc(diags, func(d *hcl.Diagnostic) bool { return d.Subject != nil && d.Subject.Overlaps(where) })

@@ -43,6 +43,31 @@ func TestBudgetCountsGoLinesOfAllPatches(t *testing.T) {
 	}
 }
 
+func TestNoPatchRewritesAnother(t *testing.T) {
+	for removed, want := range map[string]string{"a := upstream()": "", "a := ours()": "2.patch rewrites"} {
+		inRepository(t, map[string]string{
+			"patches/1.patch": diffAdding("a.go", 0) + "+\ta := ours()\n",
+			"patches/2.patch": diffAdding("a.go", 1) + "-\t" + removed + "\n",
+		})
+		wantError(t, checkIndependent(), want)
+	}
+}
+
+func TestShadowsNameWhatToReread(t *testing.T) {
+	const before = "package p\n\ntype T struct{}\n\nfunc (*T) M() int { return 1 }\n\nfunc other() {}\n"
+	for after, want := range map[string]string{
+		strings.Replace(before, "return 1", "return /* why */ 1", 1): "",
+		strings.Replace(before, "other", "another", 1):               "",
+		strings.Replace(before, "return 1", "return 2", 1):           "T in p.go has changed; reread our copy",
+		"package p\n": "p.go has no T",
+	} {
+		inRepository(t, map[string]string{"tree/p.go": before, shadowsFile: "\ufeff# Why.\r\n\r\n 0  p.go T our copy\r\n"})
+		wantError(t, checkShadows([]string{"-update"}), "")
+		wantError(t, os.WriteFile("tree/p.go", []byte(after), 0o644), "")
+		wantError(t, checkShadows(nil), want)
+	}
+}
+
 const passAndFail = `package p
 
 import ("os"; "testing")
@@ -66,12 +91,13 @@ func TestSuitesFollowTheSkipsFile(t *testing.T) {
 		"\ufeff# All is well.\n\n" + resourceSkip + instanceSkip: "",
 		"internal/terraform always TestMode Why.":                "",
 		"internal/terraform tracked TestMode Why.":               "",
-		resourceSkip: "failed in: internal/terraform (instance)",
-		instanceSkip: "failed in: internal/terraform (resource)",
-		"internal/terraform always TestGone Why.":      "has no test TestGone",
-		"internal/terraform always TestMode/gone Why.": "has no test TestMode/gone",
-		"internal/terraform always TestMode":           "skips.txt:1: want PACKAGE",
-		"internal/terraform never TestMode Why.":       "skips.txt:1: want PACKAGE",
+		"internal/terraform timed TestMode Why.":                 "failed in: internal/terraform (instance)",
+		resourceSkip:                                             "failed in: internal/terraform (instance)",
+		instanceSkip:                                             "failed in: internal/terraform (resource)",
+		"internal/terraform always TestGone Why.":                "has no test TestGone",
+		"internal/terraform always TestMode/gone Why.":           "has no test TestMode/gone",
+		"internal/terraform always TestMode":                     "skips.txt:1: want PACKAGE",
+		"internal/terraform never TestMode Why.":                 "skips.txt:1: want PACKAGE",
 	} {
 		inRepository(t, map[string]string{
 			"internal/README":                   "",

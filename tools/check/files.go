@@ -10,50 +10,6 @@ import (
 	"strings"
 )
 
-// lineBudget is how many lines all the patches may add to upstream's Go files.
-// It keeps a move to another upstream version a small job.
-const lineBudget = 600
-
-func checkBudget() error {
-	added, err := patchedFiles()
-	if err != nil {
-		return err
-	}
-	total := 0
-	for lines := range maps.Values(added) {
-		total += lines
-	}
-	summary := fmt.Sprintf("the patches add %d lines to upstream's Go files, of %d allowed", total, lineBudget)
-	if total > lineBudget {
-		return fmt.Errorf("%s; move logic into files of ours", summary)
-	}
-	fmt.Println(summary)
-	return nil
-}
-
-// patchedFiles returns how many lines the patches add to each Go file that they touch.
-func patchedFiles() (map[string]int, error) {
-	patches, err := fs.Glob(os.DirFS("."), "patches/*.patch")
-	if err != nil {
-		return nil, err
-	}
-	added := map[string]int{}
-	for _, patch := range patches {
-		src, err := os.ReadFile(patch)
-		if err != nil {
-			return nil, err
-		}
-		for _, diff := range strings.Split("\n"+string(src), "\ndiff --git a/")[1:] {
-			file, _, _ := strings.Cut(diff, " ")
-			_, hunks, _ := strings.Cut(diff, "\n@@")
-			if path.Ext(file) == ".go" {
-				added[file] += strings.Count(hunks, "\n+")
-			}
-		}
-	}
-	return added, nil
-}
-
 // ownFiles returns our Go files, by their paths in the tree.
 func ownFiles() ([]string, error) {
 	var files []string

@@ -10,7 +10,7 @@ import (
 )
 
 const usage = `usage:
-  check patches             keep the patches within their budget of lines
+  check patches             keep the patches small, formatted and independent
   check suites [PACKAGE...] test each package that we patch or add to
   check race [PACKAGE...]   run our own tests under the race detector
   check soak [FLAG...]      check the laws on many new histories; -help lists the flags
@@ -32,7 +32,7 @@ func run(args []string) error {
 	}
 	switch command, packages := args[0], args[1:]; command {
 	case "patches":
-		return checkBudget()
+		return checkPatches()
 	case "suites":
 		return runSuites(packages)
 	case "race":

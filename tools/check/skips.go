@@ -25,9 +25,11 @@ const (
 	// off has the core's tests plan with no mode, as Stacks does.
 	off mode = ""
 
-	// The skips file has two more: any value, and any but off.
+	// The skips file has more, which its header explains.
 	always  mode = "always"
 	tracked mode = "tracked"
+	asRoot  mode = "root"
+	timed   mode = "timed"
 )
 
 // skip is one line of the skips file.
@@ -51,8 +53,8 @@ func readSkips() ([]skip, error) {
 		if len(fields) == 0 || strings.HasPrefix(fields[0], "#") {
 			continue
 		}
-		if len(fields) < 4 || !slices.Contains([]mode{always, tracked, resource, instance}, mode(fields[1])) {
-			errs = append(errs, fmt.Errorf("%s:%d: want PACKAGE always|tracked|resource|instance TEST REASON", skipsFile, i+1))
+		if len(fields) < 4 || !slices.Contains([]mode{always, tracked, asRoot, timed, resource, instance}, mode(fields[1])) {
+			errs = append(errs, fmt.Errorf("%s:%d: want PACKAGE always|tracked|root|timed|resource|instance TEST REASON", skipsFile, i+1))
 			continue
 		}
 		s := skip{pkg: fields[0], mode: mode(fields[1]), test: fields[2]}
@@ -73,7 +75,7 @@ func readSkips() ([]skip, error) {
 // which leaves out the given tests too.
 func skipPattern(skips []skip, pkg string, m mode, tests []string) string {
 	for _, s := range skips {
-		if s.pkg == pkg && (s.mode == always || s.mode == m || (s.mode == tracked && m != off)) {
+		if s.pkg == pkg && (s.mode == always || s.mode == timed || s.mode == m || (s.mode == asRoot && os.Geteuid() == 0) || (s.mode == tracked && m != off)) {
 			tests = append(tests, s.test)
 		}
 	}

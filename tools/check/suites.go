@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"net/http"
@@ -52,7 +53,26 @@ func runSuites(asked []string) error {
 			suites = append(suites, suite{pkg: pkg, mode: m, filter: "-skip=" + skipPattern(skips, pkg, m, slices.Clone(ours.tests))})
 		}
 	}
-	return runAll(suites)
+	errs := []error{runAll(suites)}
+	for _, s := range skips {
+		if s.mode == timed && slices.Contains(packages, s.pkg) {
+			errs = append(errs, runTimed(s))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// timedTries is how often a test that races a timer may lose.
+const timedTries = 8
+
+// runTimed runs such a test while nothing else of ours does. It must win once.
+func runTimed(s skip) (err error) {
+	for range timedTries {
+		if err = runAll([]suite{{pkg: s.pkg, mode: instance, filter: "-run=" + exactly([]string{s.test})}}); err == nil {
+			break
+		}
+	}
+	return err
 }
 
 func runRace(asked []string) error {

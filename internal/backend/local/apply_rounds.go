@@ -30,7 +30,7 @@ type applyRounds struct {
 	// run is nil unless the state is locked.
 	run      *backendrun.LocalRun
 	stateMgr statemgr.Full
-	saver    stateSaver
+	saving   savingHook
 
 	// These are of the current round. plan is nil until its state is saved.
 	plan   *plans.Plan
@@ -38,6 +38,17 @@ type applyRounds struct {
 
 	// progress is nil without -converge.
 	progress *convergeProgress
+}
+
+// savingHook passes each call on to the hook that saves the state, which opApply
+// makes anew in every round and adds last. The Context, with its hooks, is made once.
+type savingHook struct{ terraform.Hook }
+
+func (h *savingHook) CommitState(state *states.SyncState) error {
+	if committer, ok := h.Hook.(terraform.StateCommitter); ok {
+		return committer.CommitState(state)
+	}
+	return nil
 }
 
 func (b *Local) opApplyRounds(stopCtx, cancelCtx context.Context, op *backendrun.Operation, runningOp *backendrun.RunningOperation) {
@@ -91,6 +102,8 @@ func (r *applyRounds) unlock(runningOp *backendrun.RunningOperation) {
 
 // localRun stands in for [Local.localRun], and keeps the round from unlocking.
 func (r *applyRounds) localRun(op *backendrun.Operation) (*backendrun.LocalRun, *configload.Snapshot, statemgr.Full, tfdiags.Diagnostics) {
+	last := len(op.Hooks) - 1
+	r.saving.Hook, op.Hooks[last] = op.Hooks[last], &r.saving
 	var diags tfdiags.Diagnostics
 	if r.run == nil {
 		run, _, stateMgr, runDiags := r.backend.localRun(op)
