@@ -387,13 +387,13 @@ func TestModelWatchedValues(t *testing.T) {
 	})
 }
 
-// The record of an instance that reads whole blocks is as long for 12 instances a
-// block as for 10. Below that it may name them one by one.
+// The record of an instance that reads whole blocks is as long for 14 instances a
+// block as for 11. With few it may name them one by one.
 func TestModelRecordSize(t *testing.T) {
 	checkModel(t, 10, func(r *modelRun) {
 		c := modelExact.config(r.T)
 		var longest []string
-		for _, size := range []int{10, 12} {
+		for _, size := range []int{11, 14} {
 			for i := range c.blocks {
 				if b := &c.blocks[i]; b.repeat != "" {
 					b.size = size
