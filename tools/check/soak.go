@@ -59,7 +59,7 @@ func runSoak(args []string) error {
 		slots <- struct{}{}
 		running.Go(func() {
 			defer func() { <-slots }()
-			cmd := inTree(nil, binary, "-test.v", "-test.timeout=0", "-test.run="+exactly([]string{law}), fmt.Sprint("-rapid.seed=", *seed), fmt.Sprint("-model.times=", *times))
+			cmd := inTree(nil, binary, "-test.v", "-test.timeout=0", "-rapid.shrinktime=20s", "-test.run="+exactly([]string{law}), fmt.Sprint("-rapid.seed=", *seed), fmt.Sprint("-model.times=", *times))
 			cmd.Dir = filepath.Join(treeDir, lawsPackage)
 			out, err := cmd.Output()
 			mu.Lock()
