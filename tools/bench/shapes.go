@@ -79,6 +79,18 @@ var shapes = map[string]func(n int) workload{
 		}
 		return chain(n, map[string]string{"a": sleeper("k0"), "b": sleeper("k1"), "c": sleeper("k2")})
 	},
+	// slow_destroys is replaced, from its first stage on, by -var rev=2.
+	"slow_destroys": func(n int) workload {
+		stage := 0
+		return single(keys(n) + `variable "rev" { default = 1 }` + "\n" + stages(func(name, previous string) string {
+			stage++
+			return keyed(name, "null", fmt.Sprintf(`triggers_replace = %s
+				provisioner "local-exec" {
+					when    = destroy
+					command = "sleep ${each.key == "k%d" ? %g : %g}"
+				}`, reading(previous, "var.rev", "terraform_data.%s[each.key].id"), stage, slow.Seconds(), fast.Seconds()))
+		}))
+	},
 }
 
 // ledgerWorkload has n independent objects, each of which takes 100 ms to create.

@@ -124,14 +124,37 @@ func medianCPU(runs []costs, phase int) time.Duration {
 func (b *bench) stragglers() error {
 	// With fewer keys than the default parallelism, only dependencies make an instance wait.
 	const n, bound = 8, 1.15
-	heading(fmt.Sprintf("Wall time of stragglers at N = %d: Strand at most %g times the critical path, %v.", n, bound, criticalPath), "", "apply")
+	heading(fmt.Sprintf("Wall time of stragglers and slow_destroys at N = %d: Strand at most %g times the critical path, %v.", n, bound, criticalPath), "", "create", "replace", "destroy")
 	for _, p := range append(b.peers(), b.strand) {
 		result, err := b.measure(p, "stragglers", n, patience)
 		if err != nil {
 			return err
 		}
-		wall := result[applyPhase].wall
-		row(p.name, b.judge(fmt.Sprintf("%s (%.2fx)", seconds(wall), ratio(wall, criticalPath)), p != b.strand || ratio(wall, criticalPath) <= bound))
+		destroys, err := b.slowDestroys(p, n)
+		if err != nil {
+			return err
+		}
+		cells := []string{p.name}
+		for _, wall := range append([]time.Duration{result[applyPhase].wall}, destroys...) {
+			cells = append(cells, b.judge(fmt.Sprintf("%s (%.2fx)", seconds(wall), ratio(wall, criticalPath)), p != b.strand || ratio(wall, criticalPath) <= bound))
+		}
+		row(cells...)
 	}
 	return nil
+}
+
+// slowDestroys returns the wall time to replace all of that shape, and to destroy it.
+func (b *bench) slowDestroys(p program, n int) (walls []time.Duration, err error) {
+	dir, err := b.newWorkdir(p, shapes["slow_destroys"](n))
+	if err != nil {
+		return nil, err
+	}
+	for _, args := range [][]string{{"apply"}, {"apply", "-var=rev=2"}, {"destroy", "-var=rev=2"}} {
+		cost, err := dir.run(b.ctx, 0, append(args, "-auto-approve")...)
+		if err != nil {
+			return nil, err
+		}
+		walls = append(walls, cost.wall)
+	}
+	return walls[1:], nil
 }
