@@ -70,7 +70,7 @@ func TestModelNoHarm(t *testing.T) {
 			r.same("changes beyond stock's", nil, modelWithout(modelNamed(run.world.done), modelNamed(stock.world.done)...))
 
 			target, stock, run := r.pick(c, "target"), r.fork(), r.fork()
-			if !stock.try(c, modelStep{stock: true, targets: []string{target}}).diags.HasErrors() {
+			if !stock.try(c, modelStep{stock: true, targets: []string{target}, replace: r.owing(c)}).diags.HasErrors() {
 				run.applyPart(c, modelStep{targets: []string{target}})
 				if made := slices.Contains(stock.world.liveNames(), target); made != slices.Contains(run.world.liveNames(), target) {
 					r.Fatalf("-target of %s leaves %q, and in stock %q", target, run.world.liveNames(), stock.world.liveNames())

@@ -3,6 +3,7 @@ package terraform
 import (
 	"encoding/json"
 	"regexp"
+	"slices"
 
 	"pgregory.net/rapid"
 
@@ -84,7 +85,7 @@ func (r *modelRun) realisticHistory(law func(c modelConfig, stock *modelRun, res
 	c := modelRealistic.config(r.T)
 	for steps := rapid.IntRange(1, 4).Draw(r.T, "steps"); ; c = r.disturb(modelRealistic, r.advance(c)) {
 		stock := r.fork()
-		result := stock.try(c, modelStep{stock: true})
+		result := stock.try(c, modelStep{stock: true, replace: r.owing(c)})
 		if result.diags.HasErrors() {
 			r.Logf("stock fails too: %s", result.diags.Err())
 			return
@@ -94,6 +95,15 @@ func (r *modelRun) realisticHistory(law func(c modelConfig, stock *modelRun, res
 			return
 		}
 	}
+}
+
+// owing lists the instances with a replacement that an earlier run left owed. Stock
+// has forgotten those, and makes the same plan only if it is told to replace them.
+func (r *modelRun) owing(c modelConfig) []string {
+	return slices.DeleteFunc(c.names(), func(name string) bool {
+		obj := r.state.Object(c.addr(name), addrs.NotDeposed)
+		return obj == nil || len(obj.Record.Owed()) == 0
+	})
 }
 
 // forget does what "state rm" does to an instance's current object, and returns
