@@ -243,6 +243,18 @@ func (t *Table) Graph() *Graph {
 	return g
 }
 
+// Needed returns the instances, providers, outputs and checks that the plan takes,
+// and all that they need.
+func (t *Table) Needed() Reached {
+	var taken []Addr
+	for addr, node := range t.Nodes {
+		if !node.LeftOut && !addr.IsGroup() && addr.Kind != Value {
+			taken = append(taken, addr)
+		}
+	}
+	return Closure(t.Graph().Dependencies, taken...)
+}
+
 // LeavesOut reports whether the plan leaves the address out.
 func (t *Table) LeavesOut(addr Addr) bool {
 	node := t.Nodes[addr]

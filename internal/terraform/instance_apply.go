@@ -42,6 +42,8 @@ type applyRun struct {
 	values     *applyValues
 	freed      lifecycle.Freed
 	records    *records.Apply
+	// needed is [instancedeps.Table.Needed], worked out on first use.
+	needed func() instancedeps.Reached
 	// visit is upstream's function that runs one vertex.
 	visit dag.WalkFunc
 
@@ -55,6 +57,8 @@ type applyRun struct {
 	diags    tfdiags.Diagnostics
 	failures *lifecycle.FailureTracker
 	caches   cacheClock
+	// setAside has the errors that [applyRun.valueError] has not reported.
+	setAside tfdiags.Diagnostics
 	// outputsDone has the root outputs that were brought up to date.
 	outputsDone map[instancedeps.Addr]bool
 	// saveFailed is set once the state could not be saved after an operation.
@@ -136,6 +140,7 @@ func beginApply(plan *plans.Plan, config *configs.Config, g *Graph, changes *pla
 	}
 	r := newApplyRun(plan, config, g)
 	r.opts, r.outputsDone, r.failures = opts.Instances, map[instancedeps.Addr]bool{}, lifecycle.NewFailureTracker(r.table)
+	r.needed = sync.OnceValue(r.table.Needed)
 	r.freed = r.tasks.order.Freed(changes.Resources)
 	r.records = records.BeginApply(r.table, changes, working)
 	r.values = newApplyValues(r, changes)

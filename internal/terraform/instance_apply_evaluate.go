@@ -35,13 +35,13 @@ func (r *applyRun) evaluate(ctx *BuiltinEvalContext, v GraphNodeExecutable) tfdi
 		return diags
 
 	case *NodeLocal:
-		return r.isolateError(instancedeps.LocalAddr(n.Addr), run())
+		return r.valueError(instancedeps.LocalAddr(n.Addr), run())
 	case *nodeModuleVariable:
 		diags := run()
 		if diags.HasErrors() {
 			ctx.NamedValues().SetInputVariableValue(n.Addr, cty.DynamicVal)
 		}
-		return r.isolateError(instancedeps.VariableAddr(n.Addr), diags)
+		return r.valueError(instancedeps.VariableAddr(n.Addr), diags)
 	case *nodeVariableValidation:
 		return r.validate(ctx, n)
 
@@ -93,12 +93,22 @@ func (r *applyRun) mayHaveUnknowns() bool {
 	return r.plan.UIMode != plans.DestroyMode && (len(r.failures.Names) > 0 || r.table.Selective || len(r.table.Deferrals) > 0)
 }
 
+// valueError is isolateError for a local, variable or module output.
+//
+// Beside the stand-ins of instances that are left out, one can fail that the full
+// apply would evaluate: distinct, for one, takes no value of unknown type beside
+// others. So its error is set aside, unless something in the plan needs the value.
+func (r *applyRun) valueError(addr instancedeps.Addr, diags tfdiags.Diagnostics) tfdiags.Diagnostics {
+	if diags.HasErrors() && (r.table.Selective || len(r.table.Deferrals) > 0) && !r.needed().Has(addr) {
+		r.locked(func() { r.setAside = r.setAside.Append(diags) })
+		return nil
+	}
+	return r.isolateError(addr, diags)
+}
+
 // isolateError keeps the error of a node in the table from blocking more than those
 // that need the node. It returns the diagnostics that are left to the walker.
 func (r *applyRun) isolateError(addr instancedeps.Addr, diags tfdiags.Diagnostics) tfdiags.Diagnostics {
-	if diags.HasErrors() && r.table.LeavesOut(addr) {
-		return nil // it reads a stand-in, and nothing that runs reads it: see planRun.excuse
-	}
 	if !diags.HasErrors() || r.table.Nodes[addr] == nil || r.table.Mode == instancedeps.PerResource {
 		return diags
 	}
@@ -138,7 +148,7 @@ func (r *applyRun) moduleOutput(ctx *BuiltinEvalContext, n *NodeApplyableOutput)
 	if stopped {
 		return nil // stock would not have evaluated it, and nothing that needs it runs
 	}
-	return r.isolateError(addr, diags)
+	return r.valueError(addr, diags)
 }
 
 func (r *applyRun) rootOutput(ctx *BuiltinEvalContext, n *NodeApplyableOutput) tfdiags.Diagnostics {

@@ -37,7 +37,7 @@ func (r *applyRun) finishApply(diags tfdiags.Diagnostics) tfdiags.Diagnostics {
 		for _, skip := range report.Skipped {
 			lines = append(lines, skip.Addr.String())
 		}
-		diags = diags.Append(instancedeps.Listing(tfdiags.Error, "Values unknown at apply time",
+		diags = diags.Append(r.setAside).Append(instancedeps.Listing(tfdiags.Error, "Values unknown at apply time",
 			"These instances read a value that is known only once something that this plan leaves out is applied. Plan again with more included:", lines))
 	}
 	return diags

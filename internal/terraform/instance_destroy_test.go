@@ -125,7 +125,7 @@ func TestInstanceDestroysKeepStocksOrder(t *testing.T) {
 			{config: `
 				resource "t" "a" { for_each = toset([local.k]) }
 				resource "t" "b" { for_each = t.a; in = each.value.id }`},
-			{set: `k = "y"`, order: "-b[x] -a[x] +b[y]"},
+			{set: `k = "y"`, order: "-b[x] +a[y] +b[y]"},
 		},
 		"a reference to one instance orders them all": {
 			{config: twoOfA + `resource "t" "b" { in = t.a[0].id }`},

@@ -46,6 +46,13 @@ func TestExcludedInstancesReadAsStored(t *testing.T) {
 			{exclude: "t.a[1]", planned: nothing},
 			{set: "rev = 2", exclude: "t.a[1]", did: "~other"},
 		},
+		"a value that nothing selected needs may fail on stand-ins": {{
+			config: `
+				resource "t" "a" { count = 3 }
+				locals { docs = distinct([for a in t.a : jsondecode(jsonencode([a.id]))]) }
+				resource "t" "b" { count = 3; in = count.index == 0 ? t.a[1].id : jsonencode(local.docs) }`,
+			target: "t.b[0]", did: "+a[1] +b[0]",
+		}},
 		"a new root output reads one that has no change": {
 			{config: `resource "t" "a" { in = local.rev }`},
 			{config: `resource "t" "a" { in = 1 }` + "\n" + `output "o" { value = t.a.id }`, exclude: "t.a", outputs: map[string]string{"o": "a#1"}},

@@ -35,6 +35,10 @@ func TestModelNonInterference(t *testing.T) {
 		r.apply(c, modelStep{})
 		quiet, _ := r.plan(c, modelStep{})
 		changed := r.pick(c, "changed")
+		// A replacement can make a whole collection unknown, and only its own plan shows that.
+		if slices.ContainsFunc(c.allLinks(), func(link modelLink) bool { return link.form.wide != "" }) {
+			quiet, _ = r.plan(c, modelStep{replace: []string{changed}})
+		}
 		dependents := instancedeps.Closure(quiet.InstanceDeps.Graph().Dependents, instancedeps.InstanceAddr(c.addr(changed)))
 
 		before := r.world.clone()

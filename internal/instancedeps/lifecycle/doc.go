@@ -20,7 +20,8 @@
 //
 // That is stock's order for the same instances written as separate blocks. It has
 // three phases (early destroys, creates, late destroys), so it has no loop unless
-// the table, the records or a provider's configuration bring one.
+// the table, the records or a provider's configuration bring one. The wait whose
+// loss does the least harm then gives way.
 //
 // Two more sets of waits give way wherever they would close a loop. Those in
 // stock_order.go keep the order between whole blocks that working configurations

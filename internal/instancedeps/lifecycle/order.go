@@ -59,6 +59,7 @@ type Apply struct {
 const (
 	// YieldsLast is for a wait without which a task may not have its values.
 	YieldsLast = 1 + iota
+	yieldsAcrossPhases
 	yieldsToPhases
 	yieldsInLoop
 	yieldsToInstances
@@ -164,7 +165,13 @@ func (o *Order) followUses(history *instancedeps.History) {
 
 	usedDestroys := used.layer(o.schedule, "the early destroys of what is used by ", destroys((*Operation).destroysEarly))
 	usedWrites := used.layer(o.schedule, "the changes to what is used by ", writes)
-	dependentWrites := newGraph(instancedeps.Either(readers.Dependents, history.UsedBy)).layer(o.schedule, "the changes to what reads or uses ", writes)
+	dependents := newGraph(instancedeps.Either(readers.Dependents, history.UsedBy))
+	dependentWrites := dependents.layer(o.schedule, "the changes to what reads or uses ", writes)
+	// These leave an old object in use until they are done.
+	dependentMoves := dependents.layer(o.schedule, "the updates and create-first replacements of what reads or uses ", func(addr instancedeps.Addr) schedule.Task {
+		return taskIf(o.creates[addr], func(op *Operation) bool { return op.Action == plans.Update || op.Action == plans.CreateThenDelete })
+	})
+	anyLate := slices.ContainsFunc(o.Operations, func(op *Operation) bool { return op.Late })
 
 	// usersGone has an operation wait for the destroys of the objects that use a node.
 	type selector struct {
@@ -172,7 +179,7 @@ func (o *Order) followUses(history *instancedeps.History) {
 		provider  instancedeps.Addr
 	}
 	layers := map[selector]*layer{}
-	usersGone := func(op *Operation, node instancedeps.Addr, earlyOnly bool) {
+	usersGone := func(op *Operation, node instancedeps.Addr) {
 		await := func(s selector, wait schedule.Wait) {
 			if layers[s] == nil {
 				layers[s] = users.layer(o.schedule, "the destroys of what uses ", destroys(func(user *Operation) bool {
@@ -182,24 +189,33 @@ func (o *Order) followUses(history *instancedeps.History) {
 			wait.Blocks, wait.Reason = true, "that uses it"
 			layers[s].await(op.Task, node, wait)
 		}
+		// A late object can use one that goes early, if its block no longer refers to
+		// that one's. The wait goes against the phases, and so may close a loop.
+		awaitFirmly := func(provider instancedeps.Addr) {
+			await(selector{!op.Late, provider}, schedule.Wait{})
+			if anyLate && op.destroysEarly() {
+				await(selector{false, provider}, schedule.Wait{Yields: yieldsAcrossPhases, Splits: true})
+			}
+		}
 		if !o.ProvidersReadChanges {
-			await(selector{earlyOnly: earlyOnly}, schedule.Wait{})
+			awaitFirmly(instancedeps.Addr{})
 			return
 		}
 		// To destroy the user may take a provider that is configured from this very
 		// change. As in stock, the order between two providers then gives way.
-		await(selector{earlyOnly: earlyOnly}, schedule.Wait{Yields: yieldsInLoop, Splits: true})
+		await(selector{earlyOnly: !op.Destroys}, schedule.Wait{Yields: yieldsInLoop, Splits: true})
 		if op.Provider != (instancedeps.Addr{}) {
-			await(selector{earlyOnly, op.Provider}, schedule.Wait{})
+			awaitFirmly(op.Provider)
 		}
 	}
 
 	for _, op := range o.Operations {
 		if op.Destroys {
-			usersGone(op, op.Object, false)
+			usersGone(op, op.Object)
 		}
 		if op.Late {
-			o.schedule.Wait(op.Task, dependentWrites.from(op.Object), schedule.Wait{Blocks: true, Reason: "the object must outlive its last use"})
+			o.schedule.Wait(op.Task, dependentMoves.from(op.Object), schedule.Wait{Blocks: true, Reason: "the object must outlive its last use"})
+			o.schedule.Wait(op.Task, dependentWrites.from(op.Object), schedule.Wait{Blocks: true, Yields: yieldsInLoop, Splits: true, Reason: "it is destroyed last"})
 			usedWrites.await(op.Task, op.Object, schedule.Wait{Blocks: true, Yields: yieldsInLoop, Splits: true, Reason: "it is destroyed last"})
 		}
 		if !op.writes() {
@@ -208,7 +224,7 @@ func (o *Order) followUses(history *instancedeps.History) {
 		o.schedule.Wait(op.Task, taskIf(o.destroys[op.Object], (*Operation).destroysEarly), schedule.Wait{Blocks: true, Reason: "it replaces that"})
 		usedDestroys.await(op.Task, op.Object, schedule.Wait{Yields: yieldsToPhases, Splits: true, Reason: "its old object uses that"})
 		if op.Action == plans.Update {
-			usersGone(op, op.Instance, true)
+			usersGone(op, op.Instance)
 		}
 	}
 }

@@ -59,6 +59,7 @@ func TestWhomAFailureSkips(t *testing.T) {
 		{"a late destroy follows the update of its reader", "+- a; ~ b a", "+b", "-a"},
 		{"a dependency that was let go of holds nothing up", "- a; -+ b / a", "-a", ""},
 		{"a reversed reference is no loop", "-+ a / b; -+ b a /", "-a", "+a +b -b"},
+		{"nor is one from a late object", "+- a / b; -+ b a /", "-a", "+b -b"},
 		{"an old object stays for what its successor needs", "+ image; -+ server image /", "+image", "+server -server"},
 		{"even if that is itself replaced", "= image[0]; -+ image[1]; -+ server image[1] / image[0]", "+image[1]", "+server -server"},
 		{"and so does all of its group", "+ image; -+ disk image /; -+ s[0] disk; -+ s[1] disk; -+ other", "+image", "+disk +s[0] +s[1] -disk -s[0] -s[1]"},
