@@ -82,7 +82,10 @@ func (v *Value) shape(text string, rng hcl.Range) *Set {
 		if core.length != nil {
 			return core.length.As(instancedeps.Shape)
 		}
-		return Union(Union(core.all(), core.rejected).about(core), core.extra.As(instancedeps.Order))
+		// To count module instances is not to pick one, so nothing waits for them on that account.
+		members := Union(core.all(), core.rejected)
+		members = Union(members.only(anyRole&^just(instancedeps.After)), members.traitsOnly())
+		return Union(members.about(core), core.extra.As(instancedeps.Order))
 	}).Via(Widened(instancedeps.ByLength, text, rng))
 }
 
