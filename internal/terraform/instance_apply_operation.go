@@ -171,7 +171,7 @@ func (r *applyRun) attempt(ctx *BuiltinEvalContext, op *operation) {
 			return
 		case !op.namesFree && op.Action != plans.NoOp && r.freed.Any(n.Addr.Resource.Resource.Type):
 			val, _ := arguments()
-			if op.namesFree, op.again = true, r.freed.WaitsFor(n.Addr.Resource.Resource.Type, val); len(op.again) > 0 {
+			if op.namesFree, op.again = true, r.freed.WaitsFor(n.Addr.ConfigResource(), val); len(op.again) > 0 {
 				return
 			}
 		}

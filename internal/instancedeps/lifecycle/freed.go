@@ -1,9 +1,12 @@
 package lifecycle
 
 import (
+	"slices"
+
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/hashicorp/terraform/internal/addrs"
 	"github.com/hashicorp/terraform/internal/instancedeps"
 	"github.com/hashicorp/terraform/internal/instancedeps/schedule"
 	"github.com/hashicorp/terraform/internal/plans"
@@ -17,10 +20,19 @@ import (
 // one destroy that frees its name. A name may be unknown in the plan, so the create
 // asks when it is about to start.
 //
+// A value that two blocks share is seldom a name, and often the id of something that
+// both use. So a wait for another block's destroy is the first to give way.
+//
 // It holds values that may be sensitive, and must never be shown or stored.
 type Freed struct {
 	types    map[string]bool
-	destroys map[freedValue]schedule.Task
+	destroys map[freedValue][]freedBy
+}
+
+// freedBy is the destroys of one block that free a value.
+type freedBy struct {
+	block instancedeps.Addr
+	*gathered
 }
 
 // freedValue is a string or a number, at one place in objects of one type.
@@ -28,21 +40,29 @@ type freedValue struct{ resourceType, path, value string }
 
 // Freed indexes the changes. It must be called before the schedule runs.
 func (o *Order) Freed(changes []*plans.ResourceInstanceChange) Freed {
-	freed, lists := Freed{map[string]bool{}, map[freedValue]schedule.Task{}}, map[freedValue][]schedule.Task{}
+	freed := Freed{map[string]bool{}, map[freedValue][]freedBy{}}
 	for _, change := range changes {
 		if change.Action != plans.DeleteThenCreate {
 			continue
 		}
 		destroy, resourceType := o.destroys[instancedeps.ObjectAddr(change.Addr, change.DeposedKey)], change.Addr.Resource.Resource.Type
+		block := instancedeps.BlockAddr(change.Addr.ConfigResource())
 		after, _ := change.After.UnmarkDeep()
 		eachValue(resourceType, change.Before, func(path cty.Path, val cty.Value, key freedValue) {
 			if kept, diags := hcl.ApplyPath(after, path, nil); destroy != nil && (diags.HasErrors() || !kept.RawEquals(val)) {
-				freed.types[resourceType], lists[key] = true, append(lists[key], destroy.Task)
+				i := slices.IndexFunc(freed.destroys[key], func(by freedBy) bool { return by.block == block })
+				if i < 0 {
+					i, freed.destroys[key] = len(freed.destroys[key]), append(freed.destroys[key], freedBy{block, &gathered{name: "the destroys that free one value of " + block.Name}})
+				}
+				freed.types[resourceType] = true
+				freed.destroys[key][i].add(destroy.Task)
 			}
 		})
 	}
-	for key, tasks := range lists {
-		freed.destroys[key] = join(o.schedule, "the destroys that free one value of "+key.resourceType, tasks...)
+	for _, list := range freed.destroys {
+		for _, by := range list {
+			by.task(o.schedule) // makes the join, which cannot be done later
+		}
 	}
 	return freed
 }
@@ -50,11 +70,15 @@ func (o *Order) Freed(changes []*plans.ResourceInstanceChange) Freed {
 // Any reports whether any object of a resource type frees a value.
 func (f Freed) Any(resourceType string) bool { return f.types[resourceType] }
 
-// WaitsFor returns the waits for an instance that has the given arguments.
-func (f Freed) WaitsFor(resourceType string, arguments cty.Value) (requests []schedule.Request) {
-	eachValue(resourceType, arguments, func(_ cty.Path, _ cty.Value, key freedValue) {
-		if destroy, ok := f.destroys[key]; ok {
-			requests = append(requests, schedule.Request{On: destroy, Wait: schedule.Wait{Yields: yieldsToInstances, Reason: "that frees a value which it takes"}})
+// WaitsFor returns the waits for an instance of a block that has the given arguments.
+func (f Freed) WaitsFor(block addrs.ConfigResource, arguments cty.Value) (requests []schedule.Request) {
+	eachValue(block.Resource.Type, arguments, func(_ cty.Path, _ cty.Value, key freedValue) {
+		for _, by := range f.destroys[key] {
+			wait := schedule.Wait{Yields: YieldsFirst, Splits: true, Reason: "that frees a value which it takes"}
+			if by.block == instancedeps.BlockAddr(block) {
+				wait.Yields = yieldsToInstances
+			}
+			requests = append(requests, schedule.Request{On: by.tasks[0], Wait: wait})
 		}
 	})
 	return requests

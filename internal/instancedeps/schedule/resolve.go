@@ -68,9 +68,8 @@ func (r *resolver) offer(e edge, seen map[edge]bool) {
 		if seen == nil {
 			seen = map[edge]bool{}
 		}
-		for _, inner := range r.tasks[e.on].waits {
-			part := e
-			if part.on, part.Blocks = inner.on, e.Blocks && inner.Blocks; !seen[part] {
+		for part := range r.partsOf(e) {
+			if !seen[part] {
 				seen[part] = true
 				r.offer(part, seen)
 			}

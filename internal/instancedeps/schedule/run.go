@@ -136,20 +136,25 @@ func (r *run) perform(t Task, upstream Outcome) {
 		return
 	}
 	for _, request := range result.Again {
-		e := &edge{t, request.On, request.Wait}
-		switch e.Yields = max(e.Yields, 1); {
-		case e.on == None:
-		case r.states[e.on].ended:
-			r.pass(e)
-		default:
-			r.register(e)
-		}
+		request.Yields = max(request.Yields, 1)
+		r.add(&edge{t, request.On, request.Wait})
 	}
 	var ready []Task
 	if r.states[t].pending == 0 {
 		ready = append(ready, t)
 	}
 	r.start(ready)
+}
+
+// add gives a task that is not running one more wait, which may be over already.
+func (r *run) add(e *edge) {
+	switch {
+	case e.on == None:
+	case r.states[e.on].ended:
+		r.pass(e)
+	default:
+		r.register(e)
+	}
 }
 
 // end notes a task's outcome, and returns the tasks that it was the last to hold up.
@@ -174,8 +179,8 @@ func (r *run) pass(e *edge) {
 }
 
 // giveWay is called when nothing runs and tasks are left, which only a [Request]
-// can bring about. In each loop it drops the waits that are the first to yield, and
-// it returns the tasks that this sets free.
+// can bring about. In each loop it drops the waits that are the first to yield,
+// or splits them, and it returns the tasks that this sets free.
 //
 // To look for a loop at each request would take a search each time. This takes
 // one, and costs the tasks in the loop only a later start.
@@ -194,17 +199,30 @@ func (r *run) giveWay() (ready []Task) {
 			}
 		}
 	}
+	var dropped []*edge
 	for i := range r.states {
 		r.states[i].waiters = slices.DeleteFunc(r.states[i].waiters, func(e *edge) bool {
 			if loop := loops.Of(e.on); loop != loops.Of(e.from) || e.Yields < first[loop] {
 				return false
 			}
-			r.log("stops waiting, to break a loop, for", *e)
-			if r.states[e.from].pending--; r.states[e.from].pending == 0 {
-				ready = append(ready, e.from)
-			}
+			dropped = append(dropped, e)
 			return true
 		})
+	}
+	added := map[edge]bool{}
+	for _, e := range dropped {
+		r.log("stops waiting, to break a loop, for", *e)
+		for part := range r.partsOf(*e) {
+			if !added[part] {
+				added[part] = true
+				r.add(&part)
+			}
+		}
+	}
+	for _, e := range dropped {
+		if r.states[e.from].pending--; r.states[e.from].pending == 0 {
+			ready = append(ready, e.from)
+		}
 	}
 	return ready
 }

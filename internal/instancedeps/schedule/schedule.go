@@ -102,6 +102,21 @@ func (s *Schedule) Blockers() func(Task) []Task {
 	return func(t Task) []Task { return blockers[t] }
 }
 
+// partsOf yields the waits that a wait splits into: one for each wait of its join.
+func (s *Schedule) partsOf(e edge) iter.Seq[edge] {
+	return func(yield func(edge) bool) {
+		if !e.Splits || !s.tasks[e.on].join {
+			return
+		}
+		for _, inner := range s.tasks[e.on].waits {
+			part := e
+			if part.on, part.Blocks = inner.on, e.Blocks && inner.Blocks; !yield(part) {
+				return
+			}
+		}
+	}
+}
+
 func (s *Schedule) edges() iter.Seq[edge] {
 	return func(yield func(edge) bool) {
 		for i := range s.tasks {

@@ -229,3 +229,23 @@ func TestCausesAreBounded(t *testing.T) {
 		t.Errorf("got the causes %q, want three", outcome.Causes)
 	}
 }
+
+func TestWaitThatGivesWayWhileRunningKeepsItsOtherParts(t *testing.T) {
+	s := &Schedule{MaxCauses: 1}
+	failing, asking, both, waiting := s.Add("failing"), s.Add("asking"), s.Join("both"), s.Add("waiting")
+	s.Wait(both, failing, Wait{Blocks: true})
+	s.Wait(both, asking, Wait{Blocks: true})
+	s.Wait(waiting, both, Wait{Blocks: true, Yields: 2, Splits: true})
+	if err := s.Resolve(); err != nil {
+		t.Fatal(err)
+	}
+	s.Run(func(task Task, upstream Outcome) Result {
+		if _, ended := s.Ended(waiting); task == asking && !ended {
+			return Result{Again: []Request{{On: waiting}}}
+		}
+		return Result{Outcome: Outcome{Blocked: upstream.Blocked || task == failing}}
+	})
+	if outcome, _ := s.Ended(waiting); !outcome.Blocked {
+		t.Error("the task ran, though a part of its wait that is in no loop had failed")
+	}
+}
