@@ -64,7 +64,8 @@ func (q modelQuestion) is(kind string) bool { return strings.Contains(q.text, ki
 
 // modelDone asks which calls a step makes. Stock never finishes a create-first
 // replacement that a target only depends on, and Strand does if nothing uses the old
-// object. So such a destroy counts only where it breaks integrity.
+// object. So such a destroy counts only where it breaks integrity, and not under
+// -target-dependents, with which stock misses the removed objects that use it.
 func modelDone(c modelConfig, step modelStep) modelQuestion {
 	return modelQuestion{fmt.Sprintf("done by %+v", step), func(s modelSide) []string {
 		after, _ := s.run(c, step)
@@ -72,7 +73,7 @@ func modelDone(c modelConfig, step modelStep) modelQuestion {
 		for i, call := range after.world.done {
 			name, destroys := strings.CutPrefix(call, "destroy ")
 			inUse := slices.ContainsFunc(after.world.violations, func(line string) bool { return modelOwner(line) == name && strings.Contains(line, "destroyed under") })
-			if step.targets == nil || !destroys || inUse || !slices.Contains(after.world.done[:i], "create "+name) {
+			if step.targets == nil || !destroys || (inUse && !step.dependents) || !slices.Contains(after.world.done[:i], "create "+name) {
 				done = append(done, call)
 			}
 		}
