@@ -92,12 +92,19 @@ func (d modelDraw) link(t *rapid.T, from int, style modelStyle) modelLink {
 	if d.habits {
 		routes = append(routes, "status")
 	}
-	return modelLink{
+	link := modelLink{
 		to:    from - 1 - rapid.IntRange(0, from-1).Draw(t, "back"),
 		shift: rapid.IntRange(0, 2).Draw(t, "shift"),
 		form:  modelAnyOf(t, forms, "form"),
 		route: modelAnyOf(t, routes, "route"),
 	}
+	// That module's validation asks about the keys, and a filter may go on to pick none.
+	if link.route == "objects" && link.form.kind == modelByFilter {
+		if link.form.wide = "a length without a pick"; !d.wide {
+			link.route, link.form.wide = "list", ""
+		}
+	}
+	return link
 }
 
 // drawModelHabits returns the habits for a block that is to follow those of c.
