@@ -40,9 +40,10 @@ func readEdits() (edits []fileEdit, err error) {
 			edit.file, _, _ = strings.Cut(diff, " ")
 			_, hunks, _ := strings.Cut(diff, "\n@@")
 			for line := range strings.Lines(hunks) {
-				if line[0] == '+' {
+				switch line[0] {
+				case '+':
 					edit.added = append(edit.added, strings.TrimSpace(line[1:]))
-				} else if line[0] == '-' {
+				case '-':
 					edit.removed = append(edit.removed, strings.TrimSpace(line[1:]))
 				}
 			}

@@ -255,6 +255,7 @@ func TestQuestionsAboutShape(t *testing.T) {
 		{`length(t.a)`, "a<"},
 		{`contains(keys(t.m), "x")`, "m<"},
 		{`local.ids != {}`, "m<"},
+		{`local.ids == null`, "m<"},
 		{`[for v in t.a : "${v.id}${length(t.b)}"]`, "a b<"},
 		{`[length(t.b), t.a[1].id]`, "a[1] b<"},
 		{`[length(local.joined), t.solo[0].id]`, "a< b< solo[0]"},

@@ -77,23 +77,19 @@ func (a *Analyzer) binary(e *hclsyntax.BinaryOpExpr, b *Bindings) *Value {
 		return a.operation(e, operands, cty.Value.IsKnown, rebuild)
 	}
 	compute := func() cty.Value { return a.evaluate(rebuild(literals(operands)), nil) }
-	// To ask whether a collection is null or empty is to read none of its elements.
+	// To ask whether a collection is null or empty is to ask about its shape.
 	for i, v := range operands {
 		other := operands[1-i]
 		if !v.tree.core().collection || other.All().has(anyRole) || other.Real() == cty.NilVal {
 			continue
 		}
-		if isNull := other.Real().IsNull(); isNull || isEmpty(other.Real()) {
+		if other.Real().IsNull() || isEmpty(other.Real()) {
 			// The answer has the marks of all the elements.
 			result := compute()
 			if result == cty.NilVal || !result.IsKnown() {
 				break
 			}
-			set := v.Outline()
-			if !isNull {
-				set = v.shape("", e.Range())
-			}
-			return Leaf(result, Union(set, other.All(), a.shared.deciding(v.tree.unseenMarks(v.Real(), result), e.Range()), v.All().traitsOnly()))
+			return Leaf(result, Union(v.shape("", e.Range()), other.All(), a.shared.deciding(v.tree.unseenMarks(v.Real(), result), e.Range()), v.All().traitsOnly()))
 		}
 	}
 	return verdict(Widened(instancedeps.ByExpression, "", e.Range()), operands, compute)
