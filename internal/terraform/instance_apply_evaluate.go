@@ -34,12 +34,16 @@ func (r *applyRun) evaluate(ctx *BuiltinEvalContext, v GraphNodeExecutable) tfdi
 		}
 		return diags
 
+	// A failed value is set only once its failure is noted. So a reader that finds
+	// the value, and then asks for failures, cannot miss this one.
 	case *NodeLocal:
-		return r.valueError(instancedeps.LocalAddr(n.Addr), run())
+		val, diags := evaluateLocalValue(n.Config, n.Addr.LocalValue, n.Addr.String(), ctx)
+		defer ctx.NamedValues().SetLocalValue(n.Addr, val)
+		return r.valueError(instancedeps.LocalAddr(n.Addr), diags)
 	case *nodeModuleVariable:
 		diags := run()
 		if diags.HasErrors() {
-			ctx.NamedValues().SetInputVariableValue(n.Addr, cty.DynamicVal)
+			defer ctx.NamedValues().SetInputVariableValue(n.Addr, cty.DynamicVal)
 		}
 		return r.valueError(instancedeps.VariableAddr(n.Addr), diags)
 	case *nodeVariableValidation:
@@ -85,6 +89,13 @@ func (r *applyRun) runUnlessBlocked(addr instancedeps.Addr, known func() bool, r
 	}
 	diags := run()
 	return !diags.HasErrors(), r.isolateError(addr, diags)
+}
+
+// failedValuesBehind names the locals, variables and outputs upstream of a node that have failed.
+func (r *applyRun) failedValuesBehind(addr instancedeps.Addr) []string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.failures.BehindValues[addr]
 }
 
 // mayHaveUnknowns reports whether a value may be unknown that a full, healthy apply
@@ -143,7 +154,7 @@ func (r *applyRun) moduleOutput(ctx *BuiltinEvalContext, n *NodeApplyableOutput)
 	}
 	diags := r.run(ctx, &unguarded)
 	if !ctx.NamedValues().HasOutputValue(n.Addr) {
-		ctx.NamedValues().SetOutputValue(n.Addr, cty.DynamicVal)
+		defer ctx.NamedValues().SetOutputValue(n.Addr, cty.DynamicVal)
 	}
 	if stopped {
 		return nil // stock would not have evaluated it, and nothing that needs it runs

@@ -162,7 +162,7 @@ func (r *applyRun) attempt(ctx *BuiltinEvalContext, op *operation) {
 		arguments := sync.OnceValues(func() (cty.Value, tfdiags.Diagnostics) { return trialArguments(ctx, n) })
 		_, atTurn := r.tasks.Ended(op.turn)
 		switch {
-		case op.early && (unplaced || !r.canStart(ctx, n, true, block, op.Action, arguments)):
+		case op.early && (unplaced || !r.canStart(ctx, n, true, block, op.Action, arguments) || len(r.failedValuesBehind(op.Instance)) > 0):
 			op.early, op.again = false, awaitTurn(op.turn)
 			return
 		case !op.early && (mayHaveUnknowns || !atTurn) && !r.canStart(ctx, n, false, block, op.Action, arguments):

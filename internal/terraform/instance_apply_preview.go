@@ -27,10 +27,7 @@ func (r *applyRun) previewOf(create *operation) func(schedule.Outcome) schedule.
 		ctx, release := r.contextAhead(create.Addr.Module)
 		defer release()
 		var halted bool
-		r.locked(func() {
-			causes := r.failures.BehindValues[create.Instance]
-			halted, upstream = r.halted(), upstream.And(schedule.Outcome{Blocked: len(causes) > 0, Causes: causes}, instancedeps.MaxCauses)
-		})
+		r.locked(func() { halted = r.halted() })
 		if upstream.Blocked || halted {
 			return schedule.Result{Outcome: upstream}
 		}
@@ -39,10 +36,14 @@ func (r *applyRun) previewOf(create *operation) func(schedule.Outcome) schedule.
 		r.pickForInstance(ctx, &n)
 		n.Config = ctx.reader.cache.hoistedConfig(n.Config, n.Addr)
 		var diags tfdiags.Diagnostics
-		if allApplied || !r.awaitsDecision(create.Instance) {
+		_, trial := trialArguments(ctx, &n)
+		if (allApplied || !r.awaitsDecision(create.Instance)) && len(r.failedValuesBehind(create.Instance)) == 0 {
 			diags = failedPreconditions(ctx, &n)
 		}
-		if _, trial := trialArguments(ctx, &n); !diags.HasErrors() && trial.HasErrors() && !isNotYet(trial) {
+		if causes := r.failedValuesBehind(create.Instance); len(causes) > 0 && !diags.HasErrors() {
+			return schedule.Result{Outcome: schedule.Outcome{Blocked: true, Causes: causes}}
+		}
+		if !diags.HasErrors() && trial.HasErrors() && !isNotYet(trial) {
 			// The error may come from an unfinished sibling, so it counts only at the create's turn.
 			if !atTurn && !waited {
 				waited = true

@@ -174,7 +174,8 @@ func TestSiblingsThatDecideAMark(t *testing.T) {
 		{`coalesce("x", local.hiding)`, "b[0]!"},
 		{`coalescelist(["x"], [local.hiding])[0]`, "b[0]!"},
 		{`{ for v in toset([{ k = "x", v = "" }, { k = "y", v = local.hiding }]) : v.k => v.v }["x"]`, "b[0]!"},
-		{`[local.hiding] == null`, "b[0]!"},
+		{`[local.hiding] == null`, "b[0]<"},
+		{`[[local.hiding] == null, t.b[1].id]`, "b[0]! b[1]"},
 
 		// A mark that is there already, or cannot come, is no reason to wait.
 		{`true ? "x" : "${var.hidden}${t.b[0].tag}"`, ""},
