@@ -36,6 +36,9 @@ Options for choosing instances:
                       or provider configuration that is not yet known. The exit
                       code is then 3, with -detailed-exitcode too.
 
+  -keep-going         Leave out what fails to refresh or plan, as -exclude
+                      would, and go on with the rest. The exit code stays 1.
+
   Set TF_DEPENDENCIES=resource to track dependencies between whole resources
   instead of instances.`
 
@@ -50,4 +53,7 @@ Options for incomplete runs:
                       failure, and 3 when a round resolves no deferral.
 
   -fail-fast          Start nothing new after the first failure. By default,
-                      only what depends on a failed instance is skipped.` + selectionHelp
+                      only what depends on a failed instance is skipped.
+
+  -resume             Apply what remains of a saved plan after a failure or an
+                      interrupt. Refuses if anything else would change.` + selectionHelp

@@ -84,6 +84,14 @@ func (a Addr) IsGroup() bool {
 
 func (a Addr) String() string { return a.Name }
 
+// Label is the name for messages, in which a group's ends in [*].
+func (a Addr) Label() string {
+	if a.IsGroup() {
+		return a.Name + "[*]"
+	}
+	return a.Name
+}
+
 // Compare orders addresses by name, then kind.
 func (a Addr) Compare(b Addr) int {
 	return cmp.Or(strings.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind))

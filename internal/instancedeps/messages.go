@@ -32,9 +32,14 @@ func Listing(severity tfdiags.Severity, summary, detail string, lines []string) 
 	if len(lines) == 0 {
 		return nil
 	}
-	lines = slices.Compact(slices.Sorted(slices.Values(lines)))
-	if more := len(lines) - MaxListed; more > 1 {
-		lines = append(lines[:MaxListed], fmt.Sprintf("and %d more", more))
-	}
+	lines = Abridged(slices.Compact(slices.Sorted(slices.Values(lines))))
 	return diags.Append(tfdiags.Sourceless(severity, summary, detail+"\n  - "+strings.Join(lines, "\n  - ")))
+}
+
+// Abridged cuts a list to MaxListed lines, and one that counts the rest.
+func Abridged(lines []string) []string {
+	if more := len(lines) - MaxListed; more > 1 {
+		return append(lines[:MaxListed:MaxListed], fmt.Sprintf("and %d more", more))
+	}
+	return lines
 }

@@ -110,6 +110,13 @@ func (p Pattern) String() string {
 	return p.resource.Instance(p.key).Absolute(p.module).String()
 }
 
+func (p Pattern) MarshalText() ([]byte, error) { return []byte(p.String()), nil }
+
+func (p *Pattern) UnmarshalText(text []byte) (err error) {
+	*p, err = ParsePattern(string(text))
+	return err
+}
+
 // NamesManagedResource reports whether the pattern ends in a managed resource
 // or an instance of one, and so can match in the sense of -replace.
 func (p Pattern) NamesManagedResource() bool {

@@ -143,7 +143,8 @@ type Table struct {
 	Mode  Mode
 	Nodes map[Addr]*Node
 
-	// Selective is set when a selection was in force. Targeted is set when that
+	Request Request
+	// Selective is set when a selection was in force, or a failure is left out. Targeted is set when that
 	// included targets, and then Walked lists the Block addresses that the
 	// plan's graph was cut down to, which may be none.
 	Selective bool
@@ -163,6 +164,8 @@ type Table struct {
 	// Adoptions are instances that will start to track replace_on_change.
 	// They make a plan applyable even when it changes nothing else.
 	Adoptions []string
+	Rolls     []Roll    `json:",omitempty"`
+	Failures  []Failure `json:",omitempty"`
 }
 
 // Addition is an instance with a change that a targeted plan takes though no
@@ -264,6 +267,8 @@ func (t *Table) LeavesOut(addr Addr) bool {
 // Sort puts the table's lists in order, so that a plan is the same on every run.
 func (t *Table) Sort() {
 	slices.Sort(t.Adoptions)
+	slices.SortFunc(t.Rolls, func(a, b Roll) int { return cmp.Compare(a.Block, b.Block) })
+	slices.SortFunc(t.Failures, func(a, b Failure) int { return a.Addr.Compare(b.Addr) })
 	slices.SortFunc(t.Walked, Addr.Compare)
 	slices.SortFunc(t.Additions, func(a, b Addition) int { return cmp.Compare(a.Addr, b.Addr) })
 	slices.SortFunc(t.Deferrals, func(a, b Deferral) int { return cmp.Compare(a.Addr, b.Addr) })

@@ -131,6 +131,9 @@ func (t *Table) UnmarshalJSON(src []byte) error {
 	if t.Mode != PerInstance && t.Mode != PerResource {
 		return fmt.Errorf("unknown dependency mode %q", t.Mode)
 	}
+	if slices.ContainsFunc(t.Rolls, func(r Roll) bool { return r.Limit < 1 }) {
+		return errors.New("a roll has no limit")
+	}
 	if d.Nodes == nil {
 		return errors.New("the list of nodes is missing")
 	}

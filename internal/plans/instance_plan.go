@@ -1,6 +1,9 @@
 package plans
 
-import "github.com/hashicorp/terraform/internal/instancedeps"
+import (
+	"github.com/hashicorp/terraform/internal/instancedeps"
+	"github.com/hashicorp/terraform/internal/tfdiags"
+)
 
 // InstancePlan is what Strand adds to a [Plan]. The zero value makes the apply
 // behave as in stock Terraform.
@@ -11,4 +14,8 @@ type InstancePlan struct {
 	// had while planning. The apply must show others the same value. These are no
 	// changes to make. In a destroy they stand in for instances that are gone already.
 	StandInValues []*ResourceInstanceChangeSrc
+
+	// FailureErrors has the errors behind the table's failures. They can hold any
+	// value, and are not saved.
+	FailureErrors tfdiags.Diagnostics
 }

@@ -1,7 +1,6 @@
 package terraform
 
 import (
-	"log"
 	"slices"
 	"sync"
 
@@ -11,7 +10,6 @@ import (
 	"github.com/hashicorp/terraform/internal/dag"
 	"github.com/hashicorp/terraform/internal/instancedeps"
 	"github.com/hashicorp/terraform/internal/instancedeps/lifecycle"
-	"github.com/hashicorp/terraform/internal/instancedeps/planned"
 	"github.com/hashicorp/terraform/internal/instancedeps/records"
 	"github.com/hashicorp/terraform/internal/instancedeps/schedule"
 	"github.com/hashicorp/terraform/internal/logging"
@@ -42,6 +40,8 @@ type applyRun struct {
 	values     *applyValues
 	freed      lifecycle.Freed
 	records    *records.Apply
+	// oldObjects is [oldObjectSlots].
+	oldObjects map[string]Semaphore
 	// needed is [instancedeps.Table.Needed], worked out on first use.
 	needed func() instancedeps.Reached
 	// visit is upstream's function that runs one vertex.
@@ -124,12 +124,20 @@ func newApplyRun(plan *plans.Plan, config *configs.Config, g *Graph) *applyRun {
 
 // checkSchedule reports a loop in the order of a plan's operations, as stock learns
 // of one by building the graph. Only a destroy can bring one that the graph lacks.
-// The graph is nil if it could not be built.
-func checkSchedule(plan *plans.Plan, config *configs.Config, g *Graph) error {
-	if g == nil || plan.InstanceDeps == nil || !slices.ContainsFunc(g.Vertices(), isDestroyer) {
+// It also gives the plan's rolls their batches, or refuses them. The graph is nil
+// if it could not be built.
+func checkSchedule(plan *plans.Plan, config *configs.Config, g *Graph) tfdiags.Diagnostics {
+	if g == nil || plan.InstanceDeps == nil || (len(plan.InstanceDeps.Rolls) == 0 && !slices.ContainsFunc(g.Vertices(), isDestroyer)) {
 		return nil
 	}
-	return newApplyRun(plan, config, g).tasks.Resolve()
+	tasks := newApplyRun(plan, config, g).tasks
+	if err := tasks.resolve(); err != nil {
+		plan.Errored, plan.Applyable = true, false
+		return explainOrder(err, config)
+	}
+	plan.InstanceDeps.Rolls = tasks.order.Rolls()
+	plan.InstanceDeps.Sort()
+	return nil
 }
 
 // beginApply prepares the walk of a graph. It changes the state that the walk
@@ -140,7 +148,7 @@ func beginApply(plan *plans.Plan, config *configs.Config, g *Graph, changes *pla
 	}
 	r := newApplyRun(plan, config, g)
 	r.opts, r.outputsDone, r.failures = opts.Instances, map[instancedeps.Addr]bool{}, lifecycle.NewFailureTracker(r.table)
-	r.needed = sync.OnceValue(r.table.Needed)
+	r.needed, r.oldObjects = sync.OnceValue(r.table.Needed), oldObjectSlots(r.table)
 	r.freed = r.tasks.order.Freed(changes.Resources)
 	r.records = records.BeginApply(r.table, changes, working)
 	r.values = newApplyValues(r, changes)
@@ -164,20 +172,15 @@ func (r *applyRun) keysUnknown(group instancedeps.Addr) bool {
 	return node != nil && node.Unknown
 }
 
-func (r *applyRun) admitUnknown() func(*BuiltinEvalContext, hcl.Expression, planned.Repetition) {
-	return nil
-}
+func (r *applyRun) admitUnknown() admitter { return nil }
 
 func (r *applyRun) walk(g *Graph, visit dag.WalkFunc) (diags tfdiags.Diagnostics) {
 	if !r.begin(g) {
 		return r.walkSubgraph(g, visit)
 	}
 	r.visit = visit
-	if logging.IsDebugOrHigher() {
-		r.tasks.Log = func(line string) { log.Printf("[TRACE] schedule: %s", line) }
-	}
-	if err := r.tasks.Resolve(); err != nil {
-		return diags.Append(err)
+	if err := r.tasks.resolve(); err != nil {
+		return explainOrder(err, r.config)
 	}
 	r.tasks.Run(func(task schedule.Task, upstream schedule.Outcome) schedule.Result {
 		defer logging.PanicHandler()

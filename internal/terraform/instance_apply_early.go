@@ -23,10 +23,12 @@ import (
 // mayStartEarly reports whether an operation need wait only for its instance's
 // own dependencies, and not for the whole blocks that stock has it wait for.
 func (r *applyRun) mayStartEarly(op *operation) bool {
-	if op.creator == nil || op.creator.Config == nil || op.creator.Config.Container != nil || r.table.Nodes[op.Instance] == nil {
-		return false
-	}
-	return !r.trialOf(op.creator.NodeAbstractResourceInstance, op.creator.Config, op.Action).readsOutside
+	return r.canEvaluateOnDemand(op) && !r.trialOf(op.creator.NodeAbstractResourceInstance, op.creator.Config, op.Action).readsOutside
+}
+
+// canEvaluateOnDemand reports whether the table says all that an operation reads.
+func (r *applyRun) canEvaluateOnDemand(op *operation) bool {
+	return op.creator != nil && op.creator.Config != nil && op.creator.Config.Container == nil && r.table.Nodes[op.Instance] != nil
 }
 
 // trial is what the instances of one block evaluate besides their arguments.

@@ -11,6 +11,7 @@ import (
 	"github.com/hashicorp/terraform/internal/instancedeps/lifecycle"
 	"github.com/hashicorp/terraform/internal/instancedeps/schedule"
 	"github.com/hashicorp/terraform/internal/plans"
+	"github.com/hashicorp/terraform/internal/states"
 	"github.com/hashicorp/terraform/internal/tfdiags"
 )
 
@@ -81,6 +82,7 @@ func findOperations(g *Graph, plan *plans.Plan) map[dag.Vertex]*operation {
 		}
 		if instance := plan.PriorState.ResourceInstance(op.Addr); instance != nil && instance.Object(key) != nil {
 			op.StoredBlocks = instance.Object(key).Dependencies
+			op.Tainted = instance.Current != nil && instance.Current.Status == states.ObjectTainted
 		}
 		if op.creator, _ = v.(*NodeApplyableResourceInstance); op.creator == nil {
 			node := plan.InstanceDeps.Nodes[op.Instance]
@@ -91,6 +93,7 @@ func findOperations(g *Graph, plan *plans.Plan) map[dag.Vertex]*operation {
 				op.followPlannedOrder(g)
 			}
 		}
+		op.NoPartOfRoll = op.Action == plans.Forget || op.isUnshownRead()
 		operations[v] = op
 	}
 	return operations
@@ -121,10 +124,22 @@ func (r *applyRun) operate(op *operation, upstream schedule.Outcome) schedule.Re
 		op.causes = upstream.Causes
 		r.conclude(op, skipped, nil)
 	default:
+		if slots := r.slotsFor(op); slots != nil {
+			slots.Acquire()
+			defer slots.Release()
+		}
 		r.locked(func() { op.since = r.caches.now })
 		r.visitVertex(op.vertex) // which comes back to attempt, with a context and a slot
 	}
 	return schedule.Result{Again: op.again, Outcome: schedule.Outcome{Blocked: op.result != applied, Causes: op.causes}}
+}
+
+// slotsFor returns the semaphore that an operation must hold, or nil.
+func (r *applyRun) slotsFor(op *operation) Semaphore {
+	if !op.Late {
+		return nil
+	}
+	return r.oldObjects[op.Addr.ConfigResource().String()]
 }
 
 // awaitTurn is the request of a task that has found that it cannot run early.
@@ -155,12 +170,16 @@ func (r *applyRun) attempt(ctx *BuiltinEvalContext, op *operation) {
 	if op.creator != nil && op.creator.Config != nil {
 		n, block := op.creator.NodeAbstractResourceInstance, op.creator.Config
 		ctx.reader.operation, ctx.reader.onDemand = op, true
+		_, atTurn := r.tasks.Ended(op.turn)
+		if !op.early && !atTurn {
+			// Its turn can come only after it, so it reads files now, and shares none of that.
+			ctx.reader.readsFiles, ctx.reader.cache = true, &valueCache{}
+		}
 		r.pickForInstance(ctx, n)
 		n.Config = ctx.reader.cache.hoistedConfig(block, n.Addr)
 		defer func() { n.Config = block }()
 
 		arguments := sync.OnceValues(func() (cty.Value, tfdiags.Diagnostics) { return trialArguments(ctx, n) })
-		_, atTurn := r.tasks.Ended(op.turn)
 		switch {
 		case op.early && (unplaced || !r.canStart(ctx, n, true, block, op.Action, arguments) || len(r.failedValuesBehind(op.Instance)) > 0):
 			op.early, op.again = false, awaitTurn(op.turn)

@@ -79,8 +79,12 @@ func (r *applyRun) report() (report ApplyReport) {
 
 // isBookkeeping reports whether the plan does not show the operation as a change.
 func (op *operation) isBookkeeping() bool {
-	return op.Action == plans.NoOp || (op.Addr.Resource.Resource.Mode == addrs.DataResourceMode &&
-		(op.creator == nil || (op.creator.Config != nil && op.creator.Config.Container != nil)))
+	return op.Action == plans.NoOp || op.isUnshownRead()
+}
+
+// isUnshownRead reports whether the operation drops a data source, or reads one for a check block.
+func (op *operation) isUnshownRead() bool {
+	return op.Addr.Resource.Resource.Mode == addrs.DataResourceMode && (op.creator == nil || (op.creator.Config != nil && op.creator.Config.Container != nil))
 }
 
 // skippedChange describes an instance of whose operations some are left.
@@ -101,16 +105,6 @@ func skippedChange(all, left []*operation) SkippedChange {
 
 // Sort orders the failed and the skipped instances by address.
 func (r *ApplyReport) Sort() {
-	slices.SortFunc(r.Failed, compareInstances)
-	slices.SortFunc(r.Skipped, func(a, b SkippedChange) int { return compareInstances(a.Addr, b.Addr) })
-}
-
-func compareInstances(a, b addrs.AbsResourceInstance) int {
-	switch {
-	case a.Less(b):
-		return -1
-	case b.Less(a):
-		return 1
-	}
-	return 0
+	slices.SortFunc(r.Failed, instancedeps.CompareInstances)
+	slices.SortFunc(r.Skipped, func(a, b SkippedChange) int { return instancedeps.CompareInstances(a.Addr, b.Addr) })
 }

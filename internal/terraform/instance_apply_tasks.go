@@ -1,15 +1,18 @@
 package terraform
 
 import (
+	"log"
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/hashicorp/terraform/internal/addrs"
 	"github.com/hashicorp/terraform/internal/dag"
 	"github.com/hashicorp/terraform/internal/instancedeps"
 	"github.com/hashicorp/terraform/internal/instancedeps/lifecycle"
 	"github.com/hashicorp/terraform/internal/instancedeps/schedule"
+	"github.com/hashicorp/terraform/internal/logging"
 	"github.com/hashicorp/terraform/internal/plans"
 )
 
@@ -21,7 +24,9 @@ import (
 type applyTasks struct {
 	schedule.Schedule
 	order *lifecycle.Order
-	work  map[schedule.Task]func(upstream schedule.Outcome) schedule.Result
+	// orderErr is set if the operations can be put in no order.
+	orderErr error
+	work     map[schedule.Task]func(upstream schedule.Outcome) schedule.Result
 
 	// perInstance is false where every vertex keeps to stock's order and blocks as in
 	// stock. mayOvertake is false where each must at least wait for its turn.
@@ -55,7 +60,9 @@ func (r *applyRun) schedule(g *Graph) {
 		vertices:    map[dag.Vertex]vertexTasks{},
 		reads:       map[instancedeps.Addr]schedule.Task{},
 	}
-	r.tasks = t
+	if r.tasks = t; logging.IsDebugOrHigher() {
+		t.Log = func(line string) { log.Printf("[TRACE] schedule: %s", line) }
+	}
 	names := map[dag.Vertex]string{}
 	for _, v := range g.Vertices() {
 		names[v] = dag.VertexName(v)
@@ -67,10 +74,13 @@ func (r *applyRun) schedule(g *Graph) {
 	for _, v := range vertices {
 		t.vertices[v] = vertexTasks{t.Join("(the turn of " + names[v] + ")"), t.add(names[v], r.workOf(v))}
 	}
-	apply := lifecycle.Apply{Table: r.table, History: r.orderHistory, Prerequisites: map[instancedeps.Addr]schedule.Task{}}
+	apply := lifecycle.Apply{
+		Table: r.table, History: sync.OnceValue(r.orderHistory), Prerequisites: map[instancedeps.Addr]schedule.Task{},
+		Destroying: r.plan.UIMode == plans.DestroyMode, ByBlock: !t.mayOvertake, StockOrder: !t.perInstance,
+	}
 	for _, v := range vertices {
 		r.keepEdges(g, v)
-		if op := r.operations[v]; op != nil && t.perInstance {
+		if op := r.operations[v]; op != nil {
 			apply.Operations = append(apply.Operations, &op.Operation)
 		}
 	}
@@ -80,13 +90,6 @@ func (r *applyRun) schedule(g *Graph) {
 	apply.ProvidersReadChanges = r.configureProvidersFirst(g, vertices)
 
 	t.order = lifecycle.AddWaits(&t.Schedule, apply)
-	for _, v := range vertices {
-		if op := r.operations[v]; op != nil && op.creator != nil && op.Action == plans.DeleteThenCreate {
-			if task, ok := t.order.Previews[op.Instance]; ok {
-				t.work[task] = r.previewOf(op)
-			}
-		}
-	}
 	if t.perInstance {
 		for _, addr := range slices.SortedFunc(maps.Keys(evaluators), instancedeps.Addr.Compare) {
 			t.awaitReads(t.vertices[evaluators[addr]].work, addr)
@@ -95,6 +98,22 @@ func (r *applyRun) schedule(g *Graph) {
 			t.awaitReads(t.guards[addr].task, addr)
 		}
 	}
+	t.orderErr = t.order.Finish()
+	for _, v := range vertices {
+		if op := r.operations[v]; op != nil && op.creator != nil && op.Action == plans.DeleteThenCreate {
+			if task, ok := t.order.Previews[op.Instance]; ok {
+				t.work[task] = r.previewOf(op)
+			}
+		}
+	}
+}
+
+// resolve decides on the waits that may give way, or says why the tasks cannot run.
+func (t *applyTasks) resolve() error {
+	if t.orderErr != nil {
+		return t.orderErr
+	}
+	return t.Resolve()
 }
 
 func sortedByName(names map[dag.Vertex]string) []dag.Vertex {
@@ -145,7 +164,12 @@ func (r *applyRun) keepEdges(g *Graph, v dag.Vertex) {
 		op.Task, op.turn, op.early = own.work, own.turn, t.mayOvertake && r.mayStartEarly(op)
 	}
 	if op == nil || !op.early {
-		t.Wait(own.work, own.turn, schedule.Wait{Blocks: true, Reason: "it keeps to stock's order"})
+		wait := schedule.Wait{Blocks: true, Reason: "it keeps to stock's order"}
+		// A health check that reads a file cannot wait for the servers of later batches.
+		if op != nil && t.mayOvertake && len(r.table.Rolls) > 0 && r.canEvaluateOnDemand(op) {
+			wait.Yields = lifecycle.YieldsToRoll
+		}
+		t.Wait(own.work, own.turn, wait)
 	}
 }
 

@@ -25,8 +25,10 @@ import (
 func metaArgumentReferences(config *configs.Resource) []*addrs.Reference {
 	refs := dependsOnKeyReferences(config.DependsOnKeyed)
 	if config.Managed != nil {
-		more, _ := langrefs.ReferencesInExpr(addrs.ParseRef, config.Managed.ReplaceOnChange)
-		refs = append(refs, more...)
+		for _, expr := range []hcl.Expression{config.Managed.ReplaceOnChange, config.Managed.MaxParallel} {
+			more, _ := langrefs.ReferencesInExpr(addrs.ParseRef, expr)
+			refs = append(refs, more...)
+		}
 	}
 	return refs
 }
@@ -70,6 +72,10 @@ func (n *NodeValidatableResource) validateMetaArguments(ctx EvalContext) tfdiags
 
 	if config.Managed != nil && config.Managed.ReplaceOnChange != nil {
 		diags = diags.Append(v.replaceOnChange(config.Managed.ReplaceOnChange))
+	}
+	if expr := maxParallelOf(config); expr != nil {
+		_, moreDiags := evaluateMaxParallel(ctx, expr)
+		diags = diags.Append(moreDiags)
 	}
 	return diags
 }

@@ -1,14 +1,10 @@
 package terraform
 
 import (
-	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/hashicorp/terraform/internal/addrs"
-	"github.com/hashicorp/terraform/internal/dag"
-	"github.com/hashicorp/terraform/internal/instancedeps/planned"
 	"github.com/hashicorp/terraform/internal/plans"
-	"github.com/hashicorp/terraform/internal/tfdiags"
 )
 
 // A gap is an instance that an earlier destroy has taken, and that a provider's
@@ -63,25 +59,4 @@ func (b *walkBase) valueWithGaps(addr addrs.AbsResource, gaps []*plans.ResourceI
 		keys, vals = append(keys, key), append(vals, values[key])
 	}
 	return repeatedValue(config.Count, config.ForEach, keys, vals), true
-}
-
-// gapFiller is the interceptor of a destroy plan's walk. All that it does is to fill gaps.
-type gapFiller struct{ *planRun }
-
-func (g gapFiller) walk(graph *Graph, visit dag.WalkFunc) tfdiags.Diagnostics {
-	g.begin(graph)
-	return graph.AcyclicGraph.Walk(visit)
-}
-
-func (g gapFiller) execute(ctx *BuiltinEvalContext, n GraphNodeExecutable) tfdiags.Diagnostics {
-	defer g.acquire()()
-	return n.Execute(ctx, g.walker.Operation)
-}
-
-func (gapFiller) admitUnknown() func(*BuiltinEvalContext, hcl.Expression, planned.Repetition) {
-	return nil
-}
-
-func (g gapFiller) resourceValue(addr addrs.AbsResource) (cty.Value, bool) {
-	return g.valueWithGaps(addr, g.standIns)
 }

@@ -70,6 +70,21 @@ func (e *estate) checkPlan(step runStep) {
 	if len(deferred) > 0 && e.plan.Complete {
 		e.t.Errorf("%s: a plan with deferrals is complete", e.where)
 	}
+	var failures, batches []string
+	for _, failure := range e.plan.Failures() {
+		failures = append(failures, shortAddr(failure.Addr.Label()+":"+strings.Join(slices.Sorted(slices.Values(failure.Because)), ",")))
+	}
+	if e.expectWords("failures", failures, step.failures); e.plan.FailureErrors.HasErrors() != (len(failures) > 0 && !step.resume) {
+		e.t.Errorf("%s: the errors of the failures are: %v", e.where, e.plan.FailureErrors.Err())
+	}
+	for _, roll := range e.plan.InstanceDeps.Rolls {
+		for _, batch := range roll.Batches {
+			batches = append(batches, shortAddr(strings.Join(batch, ",")))
+		}
+	}
+	if step.batches != "" {
+		e.expect("batches", strings.Join(batches, " "), strings.TrimSpace(step.batches))
+	}
 	for name, want := range step.needs {
 		e.expectWords("the dependencies of "+name, e.instancesBehind(name), want)
 	}

@@ -38,7 +38,9 @@ type runStep struct {
 	target, exclude, replace                string
 	dependents, related, deferral, failFast bool
 	destroy, refreshOnly, noRefresh         bool
-	stock, perResource, serial, planOnly    bool
+	// resume takes the rest of the last plan that was made without it.
+	keepGoing, resume                    bool
+	stock, perResource, serial, planOnly bool
 	// overridden is a module that a test empties. A saved plan cannot carry that.
 	overridden string
 	// failPlan and fail are calls that fail, in the plan and in the apply. Each
@@ -56,6 +58,9 @@ type runStep struct {
 	// deferred are always checked, unless anySkips is set.
 	skipped, stale, deferred string
 	anySkips                 bool
+	// failures, which is always checked, has "b:a" for what a failure to plan a leaves out.
+	// batches has those of each roll in turn, as "a[0],a[1] a[2]".
+	failures, batches string
 	// held instances keep their state, and uncalled ones get no call either.
 	held, uncalled string
 	// needs has all the instances behind an instance, in the plan's table.
@@ -90,12 +95,12 @@ type estate struct {
 	config *configs.Config
 	state  *states.State
 
-	previous  *states.State
-	plan      *plans.Plan
-	planCalls []string
-	diags     tfdiags.Diagnostics
-	report    ApplyReport
-	snapshots []*states.State
+	previous       *states.State
+	plan, approved *plans.Plan
+	planCalls      []string
+	diags          tfdiags.Diagnostics
+	report         ApplyReport
+	snapshots      []*states.State
 }
 
 func newEstate(t *testing.T, saved bool) *estate {
@@ -152,7 +157,11 @@ func (e *estate) step(step runStep) {
 	e.previous = e.state.DeepCopy()
 	if !e.diags.HasErrors() {
 		e.cloud.begin(strings.Fields(step.failPlan), nil)
-		e.plan, e.diags = e.context(step).Plan(e.config, e.state, e.planOpts(step))
+		if step.resume {
+			e.plan, e.diags = e.context(step).PlanRest(e.config, e.state, e.approved, nil)
+		} else if e.plan, e.diags = e.context(step).Plan(e.config, e.state, e.planOpts(step)); !e.diags.HasErrors() {
+			e.approved = e.throughFile(e.plan)
+		}
 		e.planCalls = e.cloud.done
 		// Stock plans with a provider whose configuration is unknown.
 		e.cloud.complaints = slices.DeleteFunc(e.cloud.complaints, func(c string) bool { return !step.deferral && strings.HasPrefix(c, "@ ") })
@@ -172,7 +181,7 @@ func (e *estate) planOpts(step runStep) *PlanOpts {
 		Mode: plans.NormalMode, SetVariables: testInputValuesUnset(e.config.Module.Variables),
 		SkipRefresh: step.noRefresh, DeferralAllowed: step.deferral,
 		Instances: InstancePlanOpts{Mode: instancedeps.PerInstance, Selection: instancedeps.Selection{
-			Excludes: e.patterns(step.exclude), Replace: e.patterns(step.replace), Dependents: step.dependents, Related: step.related,
+			Excludes: e.patterns(step.exclude), Replace: e.patterns(step.replace), Dependents: step.dependents, Related: step.related, KeepGoing: step.keepGoing,
 		}},
 	}
 	for _, p := range e.patterns(step.target) {
@@ -209,14 +218,19 @@ func (e *estate) patterns(words string) (patterns []instancedeps.Pattern) {
 	return patterns
 }
 
-func (e *estate) apply(step runStep) {
-	plan, ctx := e.plan, e.context(step)
-	if e.saved {
-		empty := &configload.Snapshot{Modules: map[string]*configload.SnapshotModule{"": {Dir: ".", Files: map[string][]byte{"main.tf": nil}}}}
-		var err error
-		_, _, plan, err = contextOptsForPlanViaFile(e.t, empty, plan)
-		e.must(err)
+// throughFile saves a plan and reads it back, in the pass of a story that does.
+func (e *estate) throughFile(plan *plans.Plan) *plans.Plan {
+	if !e.saved {
+		return plan
 	}
+	empty := &configload.Snapshot{Modules: map[string]*configload.SnapshotModule{"": {Dir: ".", Files: map[string][]byte{"main.tf": nil}}}}
+	_, _, plan, err := contextOptsForPlanViaFile(e.t, empty, plan)
+	e.must(err)
+	return plan
+}
+
+func (e *estate) apply(step runStep) {
+	plan, ctx := e.throughFile(e.plan), e.context(step)
 	e.cloud.begin(strings.Fields(step.fail), func(call string) {
 		if other, ok := step.waits[call]; ok {
 			e.cloud.await(other)

@@ -26,14 +26,18 @@ type walkInterceptor interface {
 
 	// keysUnknown reports whether the keys of a Resource or Call could not be planned.
 	keysUnknown(group instancedeps.Addr) bool
-	// admitUnknown, if it is not nil, takes note of such a group in place of
-	// the error that stock gives.
-	admitUnknown() func(ctx *BuiltinEvalContext, expr hcl.Expression, r planned.Repetition)
+	// admitUnknown is nil if the walk finds no new such groups.
+	admitUnknown() admitter
 	// resourceValue returns the value of a resource, or false to leave it to stock.
 	resourceValue(addr addrs.AbsResource) (cty.Value, bool)
 
 	base() *walkBase
 }
+
+// admitter is shown each count and for_each, with whether it is known and whether it
+// has errors. It may take note of the group as one with unknown keys, in place of the
+// error that stock gives.
+type admitter func(ctx *BuiltinEvalContext, expr hcl.Expression, r planned.Repetition, known, failed bool)
 
 // walkBase is what the interceptors of both walks have.
 type walkBase struct {

@@ -95,7 +95,7 @@ func givenValue(ctx *BuiltinEvalContext, addr addrs.AbsInputVariableInstance) (g
 	}
 	parent, instance := addr.Module.CallInstance()
 	call := base.config.DescendantForInstance(parent).Module.ModuleCalls[instance.Call.Name]
-	if base.readsOutside(call.ForEach) {
+	if ctx.reader.mustWaitFor(call.ForEach) {
 		return nil, diags.Append(errNotYet)
 	}
 	data, ok := repetitionData(pureContext(ctx, parent), call.ForEach, instance.Key)
@@ -115,6 +115,11 @@ func (b *walkBase) readsOutside(expr hcl.Expression) bool {
 	return b.outsideReaders.get(expr, func() bool { return len(outsideCalls(expr)) > 0 })
 }
 
+// mustWaitFor reports whether only the vertex of a value may evaluate its expression.
+func (r instanceReader) mustWaitFor(expr hcl.Expression) bool {
+	return !r.readsFiles && r.interceptor.base().readsOutside(expr)
+}
+
 func pureContext(ctx *BuiltinEvalContext, module addrs.ModuleInstance) *BuiltinEvalContext {
 	pure := moduleContext(ctx, module)
 	pure.reader.pure, pure.reader.picked = true, nil
@@ -123,7 +128,7 @@ func pureContext(ctx *BuiltinEvalContext, module addrs.ModuleInstance) *BuiltinE
 
 func evaluatePurely(ctx *BuiltinEvalContext, module addrs.ModuleInstance, expr hcl.Expression, data InstanceKeyEvalData) (cty.Value, tfdiags.Diagnostics) {
 	written, pure := hcl.UnwrapExpression(expr), pureContext(ctx, module)
-	if ctx.reader.interceptor.base().readsOutside(written) {
+	if ctx.reader.mustWaitFor(written) {
 		return notYet()
 	}
 	ctx.reader.interceptor.(*applyRun).pickForValue(pure, written, data)
@@ -187,7 +192,7 @@ func callKeysOnDemand(ctx *BuiltinEvalContext, addr addrs.AbsModuleCall, call *c
 	case expander.AllInstances().HasModuleCall(addr):
 		_, keys, known = expander.ExpandAbsModuleCall(addr)
 		return keys, known
-	case ctx.reader.interceptor.base().readsOutside(call.Count) || ctx.reader.interceptor.base().readsOutside(call.ForEach):
+	case ctx.reader.mustWaitFor(call.Count) || ctx.reader.mustWaitFor(call.ForEach):
 		return nil, false
 	case call.Count != nil:
 		count, diags := evaluateCountExpression(call.Count, pureContext(ctx, addr.Module), true)

@@ -12,8 +12,12 @@ type InstancePlanOpts struct {
 	Mode instancedeps.Mode
 	// Selection needs a Mode. It adds to PlanOpts.Targets and ForceReplace.
 	Selection instancedeps.Selection
+	// Hints lets an error suggest an option of the command line.
+	Hints bool
 
 	session *planSession
+	// resumed is set by [Context.PlanRest].
+	resumed *resumption
 }
 
 // InstanceApplyOpts are the options that Strand adds to [ApplyOpts]. They have

@@ -31,6 +31,10 @@ type planSession struct {
 	*selection.Session
 	// run is the walk in progress.
 	run *planRun
+	// refresh is the walk before those that plan a destroy, if there is one.
+	refresh *planRun
+	// errors has the diagnostics of the failures that the plan leaves out.
+	errors tfdiags.Diagnostics
 }
 
 // withSession returns a copy of the options for one call to Plan.
@@ -58,12 +62,12 @@ func (opts *PlanOpts) selection() instancedeps.Selection {
 }
 
 // planWalkUntilSelectionStable is planWalk, repeated while the selection finds that
-// it needs blocks which the walk did not take in.
+// it needs blocks which the walk did not take in, or a destroy finds more that it must keep.
 func (c *Context) planWalkUntilSelectionStable(config *configs.Config, state *states.State, opts *PlanOpts) (*plans.Plan, *lang.Scope, tfdiags.Diagnostics) {
 	for {
 		plan, scope, diags := c.planWalk(config, state, opts)
 		session := opts.Instances.session
-		if session == nil || session.Session == nil || !session.Again || diags.HasErrors() {
+		if session == nil || session.Session == nil || !session.Again || (diags.HasErrors() && opts.Mode != plans.DestroyMode) {
 			return plan, scope, diags
 		}
 		session.Again = false
@@ -95,6 +99,10 @@ type planRun struct {
 	selection *selection.Selection
 	// postponed has the diagnostics that count only if their node ends up selected.
 	postponed map[instancedeps.Addr]tfdiags.Diagnostics
+	// isolated is set by an error that -keep-going would leave out, and hopeless by one that it would not.
+	isolated, hopeless bool
+	// unknownLimits has the resources whose max_parallel is unknown.
+	unknownLimits []addrs.AbsResource
 }
 
 // walkedBlock is the vertex of a resource block, with its import blocks: all of
@@ -119,11 +127,15 @@ func (c *Context) beginPlanWalk(config *configs.Config, state *states.State, res
 	r := &planRun{walkBase: walkBase{config: config, input: state}, opts: opts, session: session, postponed: map[instancedeps.Addr]tfdiags.Diagnostics{}}
 	r.facts = planned.New(config, state, opts.Instances.Mode, planned.Options{
 		Mode: opts.Mode, PreDestroyRefresh: opts.PreDestroyRefresh, SkipRefresh: opts.SkipRefresh, DeferralAllowed: opts.DeferralAllowed,
-		Selective: len(options.Targets)+len(options.Excludes) > 0,
+		KeepGoing: options.KeepGoing, Selective: isSelective(options, opts.Mode, session.Session),
 	})
 	r.analysis, r.cascades, r.selection = analysis.New(r.facts, analysisWalk{r}), cascade.New(r.facts), selection.New(options, r.facts, session.Session)
-	before := session.run
-	session.run = r
+	if session.run = r; r.facts.PreDestroyRefresh {
+		session.refresh = r
+	}
+	if resumed := opts.Instances.resumed; resumed != nil && (session.refresh == nil || session.refresh == r) {
+		resumed.state, resumed.finished = state, nil
+	}
 
 	targeted, missed, diags := r.selection.CheckMoves(moves)
 	if missed {
@@ -131,9 +143,19 @@ func (c *Context) beginPlanWalk(config *configs.Config, state *states.State, res
 		diags = c.prePlanVerifyTargetedMoves(results, append(targeted, addrs.ConfigResource{})).Append(diags)
 	}
 	if r.facts.Destroying() {
-		diags = diags.Append(r.beginDestroy(c, before))
+		diags = diags.Append(r.beginDestroy(c, session.refresh))
 	}
 	return r, diags
+}
+
+// isSelective reports whether a walk must be ready to leave instances out. That of a
+// destroy's deletes knows beforehand whether anything has failed.
+func isSelective(options instancedeps.Selection, mode plans.Mode, session *selection.Session) bool {
+	failures := options.KeepGoing
+	if mode == plans.DestroyMode {
+		failures = session.Keeps() || (options.Resumes != nil && len(options.Resumes.Failures) > 0)
+	}
+	return failures || len(options.Targets)+len(options.Excludes)+len(options.Failed) > 0
 }
 
 // moveRecords has the state's records follow the moves, which it returns.
@@ -151,13 +173,17 @@ func moveRecords(state *states.State, results refactoring.MoveResults) (list []s
 
 // beginDestroy decides on a destroy. refresh is the walk before it, if there was one.
 func (r *planRun) beginDestroy(c *Context, refresh *planRun) tfdiags.Diagnostics {
-	diags := r.selection.ChooseDestroys()
+	var diags tfdiags.Diagnostics
 	var refreshed *planned.Facts
-	if refresh != nil && refresh.graph != nil {
+	if refresh == nil || refresh.graph == nil {
+		diags = r.rollsWithoutRefresh(c)
+	} else {
+		r.facts.Table.Rolls = refresh.facts.Table.Rolls
 		// The graph of a destroy has no vertex for a block, so only the refresh's can tell.
 		refreshed, r.readByProviders = refresh.facts, instancedeps.BlockSet{}
 		r.readByProviders.Add(blocksAmong(refresh.graph.Ancestors(verticesWhere(refresh.graph, isProvider)...))...)
 	}
+	diags = diags.Append(r.selection.ChooseDestroys())
 	r.selection.NoteOutputReads(refreshed, sync.OnceValue(func() *globalref.Analyzer {
 		references, _ := c.referenceAnalyzer(r.config, r.input) // the walk reports missing schemas
 		return references
@@ -170,10 +196,10 @@ func (r *planRun) beginDestroy(c *Context, refresh *planRun) tfdiags.Diagnostics
 // asInterceptor keeps a nil run from becoming an interface that is not nil.
 func (r *planRun) asInterceptor() walkInterceptor {
 	switch {
-	case r == nil || (r.facts.Destroying() && len(r.standIns) == 0):
+	case r == nil:
 		return nil
 	case r.facts.Destroying():
-		return gapFiller{r}
+		return destroyPlanner{r}
 	}
 	return r
 }
@@ -204,7 +230,7 @@ func (r *planRun) walk(g *Graph, visit dag.WalkFunc) tfdiags.Diagnostics {
 		r.setAsideUnknownImports(r.block(n.Addr))
 		diags := visit(v)
 		r.locked(func() { r.analysis.FinishBlock(n.Addr) })
-		return diags
+		return diags.Append(r.planRoll(n))
 	})
 }
 
@@ -230,6 +256,10 @@ func (r *planRun) execute(shared *BuiltinEvalContext, v GraphNodeExecutable) tfd
 		return r.planRemoved(ctx, n, n.NodeAbstractResourceInstance, n.DeposedKey)
 	case *NodeApplyableProvider:
 		return r.planProvider(ctx, n)
+	case *nodeVariableValidation:
+		if len(n.rules) > 0 && !n.configAddr.Module.IsRoot() {
+			return r.validateEach(ctx, n)
+		}
 	case *NodeApplyableOutput:
 		n.Dependencies = nil // or stock would null it on account of any deferral
 	}
@@ -237,7 +267,7 @@ func (r *planRun) execute(shared *BuiltinEvalContext, v GraphNodeExecutable) tfd
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if diags.HasErrors() {
-		return r.excuse(ctx, v, diags)
+		return r.valueFailed(ctx, v, diags)
 	}
 	return diags.Append(r.analyseVertex(v))
 }

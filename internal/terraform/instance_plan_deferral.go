@@ -12,17 +12,20 @@ import (
 
 func (r *planRun) keysUnknown(group instancedeps.Addr) bool { return r.facts.KeysUnknown(group) }
 
-func (r *planRun) admitUnknown() func(*BuiltinEvalContext, hcl.Expression, planned.Repetition) {
+func (r *planRun) admitUnknown() admitter {
 	// A destroy needs no keys. An earlier one may have taken what they came from.
 	if !r.facts.MayLeaveOut() && !r.facts.PreDestroyRefresh {
 		return nil
 	}
-	return func(ctx *BuiltinEvalContext, expr hcl.Expression, owner planned.Repetition) {
+	return func(ctx *BuiltinEvalContext, expr hcl.Expression, owner planned.Repetition, known, failed bool) {
+		if (failed && !r.facts.KeepGoing) || (known && !failed && !r.selection.StaysUnknown(owner.Group(ctx.Path()))) {
+			return
+		}
 		keys, refusal := &planned.UnknownKeys{Repetition: owner, Module: ctx.Path()}, refuseUnknownKeys(ctx, expr, owner)
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		r.analysis.AddUnknownRepetition(keys, expr)
-		if r.facts.AddUnknownKeys(keys, expr.Range(), r.selection.ExcludesAll(keys)) {
+		if r.facts.AddUnknownKeys(keys, expr.Range(), planned.Blockers{Excluded: r.selection.ExcludesAll(keys), Failed: failed}) {
 			r.postponed[keys.Group(keys.Module)] = refusal
 		}
 	}
@@ -48,7 +51,7 @@ func (r *planRun) runDeferrably(ctx *BuiltinEvalContext, v GraphNodeExecutable, 
 		return r.run(ctx, v)
 	}
 	own := deferring.NewDeferred(true)
-	if len(o.Blockers.DeferredBy) > 0 || r.opts.ExternalDependencyDeferred {
+	if len(o.Blockers.DeferredBy) > 0 || r.opts.ExternalDependencyDeferred || r.selection.StaysDeferred(instancedeps.InstanceAddr(o.Addr)) {
 		own.SetExternalDependencyDeferred()
 	}
 	ctx.DeferralsValue = own

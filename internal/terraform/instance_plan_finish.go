@@ -2,11 +2,13 @@ package terraform
 
 import (
 	"maps"
+	"slices"
 
 	"github.com/hashicorp/terraform/internal/addrs"
 	"github.com/hashicorp/terraform/internal/checks"
 	"github.com/hashicorp/terraform/internal/instancedeps"
 	"github.com/hashicorp/terraform/internal/instancedeps/lifecycle"
+	"github.com/hashicorp/terraform/internal/instancedeps/planned"
 	"github.com/hashicorp/terraform/internal/instancedeps/records"
 	"github.com/hashicorp/terraform/internal/instancedeps/selection"
 	"github.com/hashicorp/terraform/internal/plans"
@@ -28,7 +30,7 @@ func (r *planRun) finishWalk(walker *ContextGraphWalker, changes *plans.Changes,
 			f.Table.Deferrals = append(f.Table.Deferrals, instancedeps.Deferral{Addr: deferred.Change.Addr.String(), Reason: instancedeps.DeferredByProvider})
 		}
 		r.selection.FinishDestroy(r.readByProviders, changes, prior, previous)
-		return diags.Append(records.WarnOfUnreadable(r.session.Original))
+		return r.hintAtKeepGoing(diags, len(changes.Resources) > 0).Append(records.WarnOfUnreadable(r.session.Original))
 	}
 
 	r.analysis.Finish(func(value addrs.Checkable) bool { return walker.Checks.ObjectCheckStatus(value) == checks.StatusPass })
@@ -36,7 +38,8 @@ func (r *planRun) finishWalk(walker *ContextGraphWalker, changes *plans.Changes,
 	unchanged := keeper.OfUnchanged()
 	var choice *selection.Choice
 	if f.MayLeaveOut() {
-		choice = r.selection.Choose(f.Input.HistoryWith(keeper.WithLinkedImports(unchanged)), changes)
+		choice = r.selection.Choose(f.Input.HistoryWith(keeper.WithLinkedImports(unchanged)), changes, r.survivable()...)
+		r.setAsideFailures(choice)
 		diags = diags.Append(choice.Diagnostics(r.postponed, diags.HasErrors()))
 		if !f.PreDestroyRefresh {
 			r.selection.ReportDeferrals(choice, walker.Deferrals)
@@ -51,13 +54,14 @@ func (r *planRun) finishWalk(walker *ContextGraphWalker, changes *plans.Changes,
 	if f.PlansChanges() {
 		lifecycle.SpreadCreateFirst(f, unchanged, changes.Resources)
 		r.selection.KeepOldObjectsInUse(choice, changes)
-		diags = diags.Append(r.finishCascades(changes)).Append(r.selection.WarnOfUnmatchedReplacements())
+		r.approved().KeepOldObjects(f.Table, f.Input)
+		diags = diags.Append(r.finishCascades(changes)).Append(r.refuseUnknownLimits()).Append(r.selection.WarnOfUnmatchedReplacements())
 	}
 	keeper.Store(unchanged, prior, changes)
 	if !f.PreDestroyRefresh {
 		diags = diags.Append(records.WarnOfUnreadable(f.Input))
 	}
-	return diags
+	return r.hintAtKeepGoing(diags, slices.ContainsFunc(slices.Collect(maps.Values(f.Outcomes)), func(o *planned.Outcome) bool { return o.Blockers.None() }))
 }
 
 // attach puts the table into the finished plan.
@@ -74,7 +78,7 @@ func (r *planRun) attach(plan *plans.Plan, failed bool) {
 		}
 	}
 	t.Sort()
-	plan.InstanceDeps, plan.StandInValues = t, r.standIns
+	plan.InstancePlan = plans.InstancePlan{InstanceDeps: t, StandInValues: r.standIns, FailureErrors: r.session.errors}
 	plan.Complete = plan.Complete && !t.Selective && len(t.Deferrals) == 0
 	plan.Applyable = plan.Applyable || (len(t.Adoptions) > 0 && !failed)
 }

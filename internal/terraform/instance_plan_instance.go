@@ -38,16 +38,20 @@ func (r *planRun) planInstance(ctx *BuiltinEvalContext, n *NodePlannableResource
 
 	switch {
 	case !call || o.Blockers.Failed:
+		if r.facts.MayLeaveOut() && !refusesDestroy(diags) {
+			ctx.Changes().RemoveResourceInstanceChange(n.Addr, addrs.NotDeposed) // as after a failed postcondition
+		}
 		r.standIn(ctx, n.NodeAbstractResourceInstance, o)
 	case o.DeferredChange != nil:
 		o.Value = o.DeferredChange.Change.After
 		writeStandIn(ctx, o)
 	case o.Mode() != addrs.EphemeralResourceMode:
 		o.Change = ctx.Changes().GetResourceInstanceChange(n.Addr, addrs.NotDeposed)
-		if r.facts.Selective {
+		change := o.Change
+		if r.dropIfFinished(ctx, o); r.facts.Selective {
 			o.Value, _ = writtenValue(ctx, n.Addr)
 		}
-		if o.Change != nil && o.Change.Action == plans.NoOp {
+		if change != nil && change.Action == plans.NoOp {
 			r.markUnchanged(ctx, n.NodeAbstractResourceInstance, o, o.Change.Before)
 		}
 	}
@@ -61,6 +65,9 @@ func (r *planRun) beforePlanning(n *NodePlannableResourceInstance, o *planned.Ou
 	defer r.mu.Unlock()
 	addr, found := instancedeps.InstanceAddr(n.Addr), r.analysis.AddInstance(n.Addr, n.ResolvedProvider)
 	o.Blockers = r.inherited(r.facts.Upstream(addr), r.selection.ExcludesInstance(n.Addr))
+	if r.facts.KeepGoing && r.facts.PreDestroyRefresh && o.IsManaged() {
+		o.Blockers.Failed = false // it may be destroyed all the same, and so is refreshed
+	}
 	diags = found.Diags.Append(r.awaitImport(n, o))
 	call = r.mayCallProvider(o) && !diags.HasErrors() && !r.selection.CannotTake(n.Addr)
 	if r.facts.PlansChanges() {
@@ -86,7 +93,7 @@ func (r *planRun) mayCallProvider(o *planned.Outcome) bool {
 	case b.Excluded || b.Failed || o.Deferral != nil || r.facts.UnderUnknownKeys(o.Addr):
 	case !r.facts.Blockers(instancedeps.ProviderAddr(o.Provider)).None():
 		o.Defer(instancedeps.DeferredForProvider, providers.DeferredReasonProviderConfigUnknown)
-	case len(b.DeferredBy) > 0 && (!o.IsManaged() || !r.facts.PlansChanges() || len(r.selection.Excludes) > 0):
+	case len(b.DeferredBy) > 0 && (!o.IsManaged() || !r.facts.PlansChanges() || r.selection.MayExclude()):
 		// A read must not come before what it depends on. And what is deferred may
 		// yet turn out to be excluded, with all its downstream.
 		o.Defer(instancedeps.DeferredForDependency, providers.DeferredReasonDeferredPrereq)
@@ -107,6 +114,9 @@ func (r *planRun) publish(o *planned.Outcome, diags tfdiags.Diagnostics) tfdiags
 // postpone keeps a node's diagnostics until it is known whether the node is
 // selected. Without a selection it returns them. The caller holds the mutex.
 func (r *planRun) postpone(addr instancedeps.Addr, diags tfdiags.Diagnostics) tfdiags.Diagnostics {
+	if diags.HasErrors() {
+		r.isolated, r.hopeless = true, r.hopeless || refusesDestroy(diags)
+	}
 	if !r.facts.Selective || r.stopped() || len(diags) == 0 {
 		return diags
 	}
@@ -116,6 +126,9 @@ func (r *planRun) postpone(addr instancedeps.Addr, diags tfdiags.Diagnostics) tf
 
 // planRemoved plans the delete of an orphan or of a deposed object.
 func (r *planRun) planRemoved(ctx *BuiltinEvalContext, v GraphNodeExecutable, n *NodeAbstractResourceInstance, key addrs.DeposedKey) (diags tfdiags.Diagnostics) {
+	if r.approved().KeepsDeposed(n.Addr, key, r.input) {
+		return nil
+	}
 	o := newOutcome(n, key)
 	var call bool
 	r.locked(func() {

@@ -25,11 +25,11 @@ func refuseInstanceArguments(config *configs.Config) (diags tfdiags.Diagnostics)
 			_, isResource := ref.Resource()
 			return !isResource
 		})
-		if beyondStock || resource.Managed.ReplaceOnChange != nil || resource.Managed.ReplaceDependents != nil {
+		if beyondStock || resource.Managed.ReplaceOnChange != nil || resource.Managed.ReplaceDependents != nil || resource.Managed.MaxParallel != nil {
 			diags = diags.Append(&hcl.Diagnostic{
 				Severity: hcl.DiagError,
 				Summary:  "Unsupported lifecycle argument",
-				Detail:   "This kind of run does not track instances, so it supports neither replace_on_change nor replace_dependents, and replace_triggered_by only with resources, each.key and count.index.",
+				Detail:   "This kind of run does not track instances, so it supports none of max_parallel, replace_on_change and replace_dependents, and replace_triggered_by only with resources, each.key and count.index.",
 				Subject:  resource.DeclRange.Ptr(),
 			})
 		}
@@ -70,7 +70,7 @@ func (r *planRun) forceReplacement(n *NodePlannableResourceInstance, o *planned.
 	if n.Config != nil {
 		n.Config.TriggersReplacement = nil // the vertex has a copy
 	}
-	if len(o.Replacements) > 0 || r.selection.Replaces(n.Addr) {
+	if len(o.Replacements) > 0 || r.selection.Replaces(n.Addr) || r.approved().StillReplaces(n.Addr, r.input) {
 		n.forceReplace = []addrs.AbsResourceInstance{n.Addr}
 	}
 }

@@ -1,20 +1,16 @@
 package terraform
 
 import (
-	"slices"
-
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/hashicorp/terraform/internal/addrs"
 	"github.com/hashicorp/terraform/internal/configs"
-	"github.com/hashicorp/terraform/internal/instancedeps"
 	"github.com/hashicorp/terraform/internal/instancedeps/planned"
 	"github.com/hashicorp/terraform/internal/lang/ephemeral"
 	"github.com/hashicorp/terraform/internal/lang/marks"
 	"github.com/hashicorp/terraform/internal/plans/objchange"
 	ephemeralresources "github.com/hashicorp/terraform/internal/resources/ephemeral"
 	"github.com/hashicorp/terraform/internal/states"
-	"github.com/hashicorp/terraform/internal/tfdiags"
 )
 
 // standIn gives an instance that was not planned the value that others read of it.
@@ -38,7 +34,7 @@ func (r *planRun) standIn(ctx *BuiltinEvalContext, n *NodeAbstractResourceInstan
 		if decoded {
 			stored, _ := prior.UnmarkDeep()
 			kept, changes := planned.UnknownWhereDifferent(stored, proposedUpdate(n, stored, config))
-			matches := kept.IsWhollyKnown() && o.Blockers.Excluded
+			matches := kept.IsWhollyKnown() && r.facts.AsExcluded(o.Blockers)
 			if matches {
 				r.markUnchanged(ctx, n, o, prior)
 			}
@@ -73,42 +69,10 @@ func proposedUpdate(n *NodeAbstractResourceInstance, stored, config cty.Value) c
 
 // wouldReplace reports whether the full plan replaces an object whatever its arguments are.
 func (r *planRun) wouldReplace(ctx *BuiltinEvalContext, n *NodeAbstractResourceInstance, o *planned.Outcome) bool {
-	if o.Blockers.Excluded && r.facts.PlansChanges() {
+	if r.facts.AsExcluded(o.Blockers) && r.facts.PlansChanges() {
 		_ = r.compareDigest(ctx, n, o) // an excluded instance reports no errors
 	}
 	return r.facts.Stored(o).Status == states.ObjectTainted || len(o.Replacements) > 0 || r.selection.Replaces(o.Addr)
-}
-
-// excuse drops the errors of a local, variable or module output that reads a
-// stand-in with unknown parts. They may be the stand-in's doing: a list(any), for
-// one, takes no element of unknown type beside others. The value is then unknown,
-// and all its readers are left out. The caller holds the mutex.
-func (r *planRun) excuse(ctx *BuiltinEvalContext, v GraphNodeExecutable, diags tfdiags.Diagnostics) tfdiags.Diagnostics {
-	if len(r.selection.Excludes) == 0 {
-		return diags
-	}
-	var reads []instancedeps.Addr
-	switch n := v.(type) {
-	case *NodeLocal:
-		reads = r.analysis.AddFailedValue(n.Addr.Module, n.Addr.LocalValue)
-	case *nodeModuleVariable:
-		if !ctx.NamedValues().HasInputVariableValue(n.Addr) {
-			ctx.NamedValues().SetInputVariableValue(n.Addr, cty.DynamicVal)
-		}
-		reads = r.analysis.AddFailedValue(n.Addr.Module, n.Addr.Variable)
-	case *NodeApplyableOutput:
-		if !ctx.NamedValues().HasOutputValue(n.Addr) && !n.Addr.Module.IsRoot() {
-			ctx.NamedValues().SetOutputValue(n.Addr, cty.DynamicVal)
-		}
-		reads = r.analysis.AddFailedValue(n.Addr.Module, n.Addr.OutputValue)
-	}
-	if slices.ContainsFunc(reads, func(instance instancedeps.Addr) bool {
-		o := r.facts.Outcomes[instance]
-		return o != nil && o.Blockers.Excluded && !o.AsStored
-	}) {
-		return nil
-	}
-	return diags
 }
 
 func evaluateArguments(ctx *BuiltinEvalContext, n *NodeAbstractResourceInstance) (cty.Value, bool) {

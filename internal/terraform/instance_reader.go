@@ -28,6 +28,8 @@ type instanceReader struct {
 	// onDemand is set for a task that may run ahead of the vertices of named values,
 	// and so evaluates those for itself.
 	onDemand bool
+	// readsFiles lets such a task evaluate a value that reads a file too.
+	readsFiles bool
 	// picked narrows some resources and module calls of the context's own module.
 	picked picked
 	// pure makes uuid, timestamp and bcrypt unknown. Only the vertex of a named

@@ -77,9 +77,8 @@ func interceptCount(evalCtx EvalContext, expr hcl.Expression) (count int, ok boo
 	}
 	interceptor, group := ctx.reader.interceptor, r.Group(ctx.Path())
 	if admit := interceptor.admitUnknown(); admit != nil && !interceptor.keysUnknown(group) {
-		if val, diags := evaluateCountExpressionValue(expr, ctx); !diags.HasErrors() && !val.IsKnown() {
-			admit(ctx, expr, r)
-		}
+		val, diags := evaluateCountExpressionValue(expr, ctx)
+		admit(ctx, expr, r, val.IsKnown(), diags.HasErrors())
 	}
 	if !interceptor.keysUnknown(group) {
 		return 0, false
@@ -110,12 +109,14 @@ func interceptForEach(evalCtx EvalContext, expr hcl.Expression, allowUnknown boo
 	evaluate := func() (result forEachResult) {
 		if admit := interceptor.admitUnknown(); !interceptor.keysUnknown(group) {
 			result.values, result.known, result.diags = newForEachEvaluator(expr, ctx, allowUnknown || admit != nil).ResourceValue()
-			if result.known || result.diags.HasErrors() || admit == nil {
+			if admit != nil {
+				admit(ctx, expr, r, result.known, result.diags.HasErrors())
+			}
+			if !interceptor.keysUnknown(group) {
 				return result
 			}
-			admit(ctx, expr, r)
 		}
-		result.values, result.known = map[string]cty.Value{}, true
+		result = forEachResult{values: map[string]cty.Value{}, known: true}
 		for _, key := range interceptor.base().keysInState()[group] {
 			if name, ok := key.(addrs.StringKey); ok {
 				result.values[string(name)] = cty.DynamicVal

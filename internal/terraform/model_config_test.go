@@ -65,6 +65,8 @@ type modelBlock struct {
 	pinned bool
 	// createFirst sets create_before_destroy on this block alone.
 	createFirst bool
+	// maxParallel is 0 for a block without the argument.
+	maxParallel int
 	// late makes the keys unknown until the first link's block exists, and
 	// measured takes their number from that block's length.
 	late, measured bool

@@ -10,6 +10,7 @@ import (
 	"github.com/hashicorp/terraform/internal/providers"
 	testing_provider "github.com/hashicorp/terraform/internal/providers/testing"
 	"github.com/hashicorp/terraform/internal/provisioners"
+	"github.com/hashicorp/terraform/internal/tfdiags"
 )
 
 // modelProvider serves test_thing, whose refs change in place and whose pins and
@@ -56,6 +57,14 @@ func (w *modelWorld) log(verb string, object cty.Value) string {
 	return call
 }
 
+// ask logs a call that changes nothing, and returns an error if it is to be refused.
+func (w *modelWorld) ask(verb string, object cty.Value) (diags tfdiags.Diagnostics) {
+	if call := w.log(verb, object); w.fail[call] {
+		return diags.Append(fmt.Errorf("refused to %s", call))
+	}
+	return nil
+}
+
 func modelWith(object cty.Value, name string, val cty.Value) cty.Value {
 	attrs := object.AsValueMap()
 	attrs[name] = val
@@ -63,7 +72,9 @@ func modelWith(object cty.Value, name string, val cty.Value) cty.Value {
 }
 
 func (p modelProvider) ReadResource(req providers.ReadResourceRequest) providers.ReadResourceResponse {
-	p.world.log("refresh", req.PriorState)
+	if diags := p.world.ask("refresh", req.PriorState); diags.HasErrors() {
+		return providers.ReadResourceResponse{Diagnostics: diags}
+	}
 	p.world.mu.Lock()
 	defer p.world.mu.Unlock()
 	o, live := p.world.objects[req.PriorState.GetAttr("id").AsString()]
@@ -86,10 +97,11 @@ func (p modelProvider) ReadDataSource(req providers.ReadDataSourceRequest) provi
 
 func (p modelProvider) PlanResourceChange(req providers.PlanResourceChangeRequest) providers.PlanResourceChangeResponse {
 	if req.ProposedNewState.IsNull() {
-		p.world.log("plan", req.PriorState)
-		return providers.PlanResourceChangeResponse{PlannedState: req.ProposedNewState}
+		return providers.PlanResourceChangeResponse{PlannedState: req.ProposedNewState, Diagnostics: p.world.ask("plan", req.PriorState)}
 	}
-	p.world.log("plan", req.ProposedNewState)
+	if diags := p.world.ask("plan", req.ProposedNewState); diags.HasErrors() {
+		return providers.PlanResourceChangeResponse{Diagnostics: diags}
+	}
 	planned := modelWith(req.ProposedNewState, "token", cty.NullVal(cty.String))
 	if req.PriorState.IsNull() {
 		planned = modelWith(planned, "id", cty.UnknownVal(cty.String))
@@ -151,7 +163,9 @@ func (p modelProvider) ApplyResourceChange(req providers.ApplyResourceChangeRequ
 		}
 	}
 	o.value = modelWith(modelWith(object, "output", object.GetAttr("input")), "typed", object.GetAttr("input"))
-	w.objects[id], resp.NewState = o, o.value
+	if w.objects[id], resp.NewState = o, o.value; verb == "create" && w.fail["finish "+o.name] {
+		resp.Diagnostics = resp.Diagnostics.Append(fmt.Errorf("refused to finish %s", o.name))
+	}
 	return resp
 }
 

@@ -79,10 +79,12 @@ func (r *modelRun) from(world *modelWorld, state *states.State) *modelRun {
 // modelStep says how to plan and apply once. Instances are named by their objects.
 type modelStep struct {
 	stock, destroy, deferral, saved bool
-	dependents                      bool
+	dependents, keepGoing           bool
 	targets, excludes, replace      []string
 	parallelism                     int
 	hook                            Hook
+	// resumes is a saved plan, of which the step takes the rest.
+	resumes *plans.Plan
 }
 
 // modelResult is what a step did.
@@ -124,9 +126,13 @@ func (r *modelRun) context(step modelStep) *Context {
 // tryPlan returns a plan, or the errors in its place.
 func (r *modelRun) tryPlan(c modelConfig, step modelStep) (*plans.Plan, tfdiags.Diagnostics) {
 	config := r.load(c)
+	if step.resumes != nil {
+		return r.context(step).PlanRest(config, r.state, step.resumes, nil)
+	}
 	opts := &PlanOpts{Mode: plans.NormalMode, SetVariables: testInputValuesUnset(config.Module.Variables), DeferralAllowed: step.deferral}
 	if !step.stock {
-		opts.Instances.Mode, opts.Instances.Selection.Dependents = instancedeps.PerInstance, step.dependents
+		opts.Instances.Mode = instancedeps.PerInstance
+		opts.Instances.Selection = instancedeps.Selection{Dependents: step.dependents, KeepGoing: step.keepGoing}
 	}
 	if step.destroy {
 		opts.Mode = plans.DestroyMode
@@ -270,7 +276,11 @@ func (r *modelRun) stored(instance *states.ResourceInstance) []string {
 		return nil
 	}
 	obj := instance.Current
-	return []string{string(obj.AttrsJSON), fmt.Sprint(obj.Status, obj.Dependencies, obj.CreateBeforeDestroy, obj.AttrSensitivePaths)}
+	var sensitive []string
+	for _, path := range obj.AttrSensitivePaths {
+		sensitive = append(sensitive, tfdiags.FormatCtyPath(path))
+	}
+	return []string{string(obj.AttrsJSON), fmt.Sprint(obj.Status, obj.Dependencies, obj.CreateBeforeDestroy, modelSorted(sensitive))}
 }
 
 func (r *modelRun) same(what string, want, got []string) {

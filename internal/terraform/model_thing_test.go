@@ -44,6 +44,9 @@ func (w *modelWriter) thing(i int, label string, ids []string) *modelThing {
 	if w.style == modelCBD || b.createFirst {
 		thing.lifecycle.setLiteral("create_before_destroy", "true")
 	}
+	if b.maxParallel > 0 {
+		thing.lifecycle.set("max_parallel", "%s", thing.pass("limit", fmt.Sprint(b.maxParallel)))
+	}
 	if b.watching {
 		thing.lifecycle.set("replace_on_change", "%s", thing.pass("watch", digit(b.watch)))
 	}

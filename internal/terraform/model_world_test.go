@@ -31,7 +31,8 @@ type modelWorld struct {
 	// violations has each change that broke integrity. It is made even so.
 	violations []string
 
-	// fail has the changes to refuse, and before is called ahead of each change.
+	// fail has the calls to refuse. "finish NAME" fails a create after the object is made.
+	// before is called ahead of each change.
 	fail   map[string]bool
 	before func(call string)
 }

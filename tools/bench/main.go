@@ -49,6 +49,7 @@ var suites = []suite{
 	{"fanin", (*bench).fanin},
 	{"small", (*bench).small},
 	{"stragglers", (*bench).stragglers},
+	{"roll", (*bench).roll},
 	{"kill", (*bench).kill},
 	{"plot", (*bench).plot},
 }

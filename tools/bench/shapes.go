@@ -93,6 +93,16 @@ var shapes = map[string]func(n int) workload{
 	},
 }
 
+// rollWorkload is chain, with each instance of a rolling alone. -var rev=2 replaces all.
+func rollWorkload(n int) workload {
+	w := chain(n, map[string]string{
+		"a": "triggers_replace = var.rev\nlifecycle { max_parallel = 1 }",
+		"b": "triggers_replace = terraform_data.a[each.key].id",
+	})
+	w.files["rev.tf"] = `variable "rev" { default = 1 }`
+	return w
+}
+
 // ledgerWorkload has n independent objects, each of which takes 100 ms to create.
 func ledgerWorkload(n int) workload {
 	return single(fmt.Sprintf(`

@@ -130,12 +130,12 @@ func (b *bench) stragglers() error {
 		if err != nil {
 			return err
 		}
-		destroys, err := b.slowDestroys(p, n)
+		destroys, err := b.createReplaceDestroy(p, shapes["slow_destroys"](n))
 		if err != nil {
 			return err
 		}
 		cells := []string{p.name}
-		for _, wall := range append([]time.Duration{result[applyPhase].wall}, destroys...) {
+		for _, wall := range []time.Duration{result[applyPhase].wall, destroys[1].wall, destroys[2].wall} {
 			cells = append(cells, b.judge(fmt.Sprintf("%s (%.2fx)", seconds(wall), ratio(wall, criticalPath)), p != b.strand || ratio(wall, criticalPath) <= bound))
 		}
 		row(cells...)
@@ -143,9 +143,9 @@ func (b *bench) stragglers() error {
 	return nil
 }
 
-// slowDestroys returns the wall time to replace all of that shape, and to destroy it.
-func (b *bench) slowDestroys(p program, n int) (walls []time.Duration, err error) {
-	dir, err := b.newWorkdir(p, shapes["slow_destroys"](n))
+// createReplaceDestroy runs a workload that -var rev=2 replaces.
+func (b *bench) createReplaceDestroy(p program, w workload) (runs []cost, err error) {
+	dir, err := b.newWorkdir(p, w)
 	if err != nil {
 		return nil, err
 	}
@@ -154,7 +154,30 @@ func (b *bench) slowDestroys(p program, n int) (walls []time.Duration, err error
 		if err != nil {
 			return nil, err
 		}
-		walls = append(walls, cost.wall)
+		runs = append(runs, cost)
 	}
-	return walls[1:], nil
+	return runs, nil
+}
+
+func (b *bench) roll() error {
+	const factor, bound = 4, 1.5 * 4
+	small := max(b.n/factor, 1)
+	heading(fmt.Sprintf("CPU time of a roll, one instance at a time: at N = %d at most %g times that at N = %d.", b.n, bound, small), "N", "create", "replace", "destroy")
+	var base []time.Duration
+	for _, n := range []int{small, b.n} {
+		times, err := b.createReplaceDestroy(b.strand, rollWorkload(n))
+		if err != nil {
+			return err
+		}
+		cells := []string{fmt.Sprint(n)}
+		for i, phase := range times {
+			if n == b.n && len(base) > i {
+				cells = append(cells, b.atMost(bound, phase.cpu, base[i]))
+			} else {
+				cells, base = append(cells, seconds(phase.cpu)), append(base, phase.cpu)
+			}
+		}
+		row(cells...)
+	}
+	return nil
 }

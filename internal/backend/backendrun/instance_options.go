@@ -31,7 +31,7 @@ func (o *Operation) SetInstanceOptions(args *arguments.Operation) (diags tfdiags
 
 // InstancePlanOpts returns the options for planning in this process.
 func (o *Operation) InstancePlanOpts() terraform.InstancePlanOpts {
-	return terraform.InstancePlanOpts{Mode: instancedeps.ModeFromEnv(), Selection: o.Instances.Selection}
+	return terraform.InstancePlanOpts{Mode: instancedeps.ModeFromEnv(), Selection: o.Instances.Selection, Hints: !o.Instances.FailFast}
 }
 
 // CheckRemote refuses the options that a remote run would ignore: there,
@@ -46,9 +46,14 @@ func (o *Operation) CheckRemote() error {
 	))}.Err()
 }
 
-// NoteDeferrals turns a success into OperationDeferred if the plan defers anything.
-func (r *RunningOperation) NoteDeferrals(plan *plans.Plan) {
-	if r.Result == OperationSuccess && len(plan.Deferrals()) > 0 {
+// NotePartial turns a success into a failure if the plan left out any failure, and
+// else into OperationDeferred if it defers anything. The plan may be nil.
+func (r *RunningOperation) NotePartial(plan *plans.Plan) {
+	switch {
+	case r.Result != OperationSuccess:
+	case len(plan.Failures()) > 0:
+		r.Result = OperationFailure
+	case len(plan.Deferrals()) > 0:
 		r.Result = OperationDeferred
 	}
 }

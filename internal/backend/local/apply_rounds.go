@@ -26,6 +26,7 @@ type applyRounds struct {
 	backend *Local
 	op      *backendrun.Operation
 	view    views.ApplyOperation
+	stopCtx context.Context
 
 	// run is nil unless the state is locked.
 	run      *backendrun.LocalRun
@@ -36,6 +37,8 @@ type applyRounds struct {
 	plan   *plans.Plan
 	report terraform.ApplyReport
 
+	// resumed is set if the run has what remains of a saved plan, which has been shown.
+	resumed bool
 	// progress is nil without -converge.
 	progress *convergeProgress
 }
@@ -57,7 +60,7 @@ func (b *Local) opApplyRounds(stopCtx, cancelCtx context.Context, op *backendrun
 		op.ReportResult(runningOp, tfdiags.Diagnostics{}.Append(errors.New("this view cannot show an apply; this is a bug in Terraform")))
 		return
 	}
-	r := &applyRounds{backend: b, op: op, view: view}
+	r := &applyRounds{backend: b, op: op, view: view, stopCtx: stopCtx}
 	defer r.unlock(runningOp)
 
 	if op.Instances.Converge {
@@ -69,8 +72,10 @@ func (b *Local) opApplyRounds(stopCtx, cancelCtx context.Context, op *backendrun
 	if cancelCtx.Err() != nil {
 		return // the walk may still be writing to the report
 	}
-	r.reportIncomplete(&r.report, runningOp)
-	if runningOp.NoteDeferrals(r.plan); runningOp.Result == backendrun.OperationDeferred {
+	if r.reportIncomplete(&r.report, runningOp); len(r.plan.Failures()) > 0 {
+		view.Diagnostics(views.FailureSummary(r.plan))
+	}
+	if runningOp.NotePartial(r.plan); runningOp.Result == backendrun.OperationDeferred {
 		view.Diagnostics(tfdiags.Diagnostics{tfdiags.Sourceless(tfdiags.Warning, "Deferred changes remain",
 			"The plan was partial. Plan and apply again to take up what it deferred, or have \"terraform apply -converge\" repeat that until nothing is left.")})
 	}
@@ -110,13 +115,21 @@ func (r *applyRounds) localRun(op *backendrun.Operation) (*backendrun.LocalRun, 
 		if diags = runDiags; diags.HasErrors() {
 			return nil, nil, nil, diags
 		}
-		r.run, r.stateMgr = run, stateMgr
+		if r.run, r.stateMgr = run, stateMgr; op.Instances.Resume {
+			if diags = diags.Append(r.planRest(op)); diags.HasErrors() {
+				return nil, nil, nil, diags
+			}
+		}
 	}
 	op.StateLocker = clistate.NewNoopLocker()
 	return r.run, nil, r.stateMgr, diags
 }
 
-func (r *applyRounds) savedPlan(plan *plans.Plan) { r.view.SavedPlan(plan) }
+func (r *applyRounds) savedPlan(plan *plans.Plan) {
+	if !r.resumed {
+		r.view.SavedPlan(plan)
+	}
+}
 
 // stuck reports whether the plan is not worth applying, as it resolves no deferral.
 func (r *applyRounds) stuck(plan *plans.Plan) bool {

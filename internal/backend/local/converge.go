@@ -28,7 +28,7 @@ func (r *applyRounds) converge(stopCtx, cancelCtx context.Context, runningOp *ba
 		if cancelCtx.Err() != nil {
 			return // the walk may still be writing to the report
 		}
-		failed = failed || runningOp.Result == backendrun.OperationFailure || len(r.report.Skipped) > 0
+		failed = failed || runningOp.Result == backendrun.OperationFailure || len(r.report.Skipped)+len(r.plan.Failures()) > 0
 		addReport(&total, &r.report, r.plan)
 		if r.plan == nil {
 			break
@@ -66,8 +66,11 @@ func (r *applyRounds) converge(stopCtx, cancelCtx context.Context, runningOp *ba
 func prepareNextRound(opts *terraform.PlanOpts, plan *plans.Plan, failed []addrs.AbsResourceInstance) {
 	selection := &opts.Instances.Selection
 	// A failed instance is tainted or missing, so a plan would try it again.
-	for _, addr := range failed {
-		selection.Excludes = append(selection.Excludes, instancedeps.PatternOf(addr))
+	selection.Failed = append(selection.Failed, failed...)
+	for _, failure := range plan.Failures() {
+		if instance, ok := failure.Addr.Parse(); ok && failure.Addr.Kind == instancedeps.Instance && failure.IsCause() {
+			selection.Failed = append(selection.Failed, instance)
+		}
 	}
 	opts.ForceReplace, selection.Replace = replacementsLeft(opts, plan), nil
 }

@@ -18,6 +18,7 @@ type InstanceOptions struct {
 	Selection instancedeps.Selection
 	FailFast  bool
 	Converge  bool
+	Resume    bool
 
 	// Given names the options in use that stock Terraform lacks.
 	Given []string
@@ -37,7 +38,9 @@ func (i *instanceFlags) define(f *flag.FlagSet) {
 	f.Var(&i.targetFiles, "target-file", "target-file")
 	f.BoolVar(&i.Selection.Dependents, "target-dependents", false, "target-dependents")
 	f.BoolVar(&i.Selection.Related, "target-related", false, "target-related")
+	f.BoolVar(&i.Selection.KeepGoing, "keep-going", false, "keep-going")
 	if f.Name() == "apply" {
+		f.BoolVar(&i.Resume, "resume", false, "resume")
 		f.BoolVar(&i.FailFast, "fail-fast", false, "fail-fast")
 		f.BoolVar(&i.Converge, "converge", false, "converge")
 	}
@@ -72,6 +75,8 @@ func (o *Operation) parseInstanceFlags() tfdiags.Diagnostics {
 	note(o.DeferralAllowed, "-allow-deferral")
 	note(i.Converge, "-converge")
 	note(i.FailFast, "-fail-fast")
+	note(selection.KeepGoing, "-keep-going")
+	note(i.Resume, "-resume")
 
 	for _, text := range i.excludes {
 		if pattern, ok := p.parse("exclusion", text); ok {
@@ -105,6 +110,11 @@ func (o *Operation) Instances(mode plans.Mode, savedPlan bool) (InstanceOptions,
 	case savedPlan && i.Converge:
 		diags = optionError("Can't converge from a saved plan",
 			"The -converge option creates a plan for each round, so it takes no saved plan.")
+	case i.Resume && !savedPlan:
+		diags = optionError("No saved plan given", "The -resume option applies the rest of a saved plan, as in: terraform apply -resume tfplan")
+	case i.FailFast && selection.KeepGoing:
+		diags = optionError("Incompatible plan options",
+			"The -keep-going and -fail-fast options are mutually-exclusive, because one goes on after a failure and the other stops.")
 	case i.Converge && mode == plans.RefreshOnlyMode:
 		diags = optionError("Incompatible plan options",
 			"The -converge and -refresh-only options are mutually-exclusive, because a refresh creates nothing that a later round could use.")

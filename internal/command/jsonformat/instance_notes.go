@@ -63,6 +63,8 @@ func (plan Plan) renderEmptyPartial(renderer Renderer, mode plans.Mode, showedDr
 		return false
 	case len(notes.Adoptions) > 0:
 		heading, rest = "Only the state will change.", "Applying this plan changes no real infrastructure."
+	case len(notes.Failures) > 0:
+		heading, rest = "No changes.", "Nothing that could be planned needs a change."
 	case len(notes.Deferrals) > 0:
 		heading, rest = "Nothing can be changed yet.", "All that remains is deferred."
 	case notes.Selective && mode == plans.DestroyMode:
@@ -86,6 +88,15 @@ func (plan Plan) renderInstanceNotes(renderer Renderer) {
 		})
 	renderList(renderer, "These instances will start to track replace_on_change, without being replaced:", notes.Adoptions,
 		func(a jsonplan.Adoption) string { return a.Address })
+	for _, roll := range notes.Rolls {
+		// The address has no keys, so it cannot look like a colour code.
+		renderer.Streams.Print(renderer.Colorize.Color("\n[bold]" + roll.Summary() + ":[reset]\n"))
+		for i, batch := range roll.Batches {
+			renderer.Streams.Printf("  %d. %s\n", i+1, strings.Join(batch, ", "))
+		}
+	}
+	renderList(renderer, "These are left out of the plan after errors, and keep their state:", notes.Failures,
+		func(f jsonplan.Failure) string { return f.Address + " (" + f.Phrase() + ")" })
 }
 
 func renderList[T any](renderer Renderer, heading string, items []T, describe func(T) string) {

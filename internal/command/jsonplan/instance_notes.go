@@ -1,6 +1,8 @@
 package jsonplan
 
 import (
+	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/terraform/internal/instancedeps"
@@ -17,6 +19,45 @@ type InstanceNotes struct {
 	// LeftForLater lists the replacements that applying the plan leaves for later.
 	LeftForLater []OwedReplacement `json:"owed_replacements,omitempty"`
 	Adoptions    []Adoption        `json:"replace_on_change_adoptions,omitempty"`
+	Failures     []Failure         `json:"failures,omitempty"`
+	Rolls        []Roll            `json:"rolls,omitempty"`
+}
+
+// Failure is something that the plan leaves out because it, or another, failed to plan.
+type Failure struct {
+	Address string `json:"address"`
+	// Because has the addresses that failed, which may include this one.
+	Because []string `json:"because"`
+	// PreviousAddress is set if the plan records the instance's move all the same.
+	PreviousAddress string `json:"previous_address,omitempty"`
+}
+
+// Phrase says why it is left out, as in "because a.b failed".
+func (f Failure) Phrase() string {
+	phrase := "because " + strings.Join(f.Because, ", ") + " failed"
+	if slices.Contains(f.Because, f.Address) {
+		phrase = "failed"
+	}
+	if f.PreviousAddress != "" {
+		phrase += "; its move from " + f.PreviousAddress + " is still recorded"
+	}
+	return phrase
+}
+
+// Roll is a resource block whose instances change in batches.
+type Roll struct {
+	Address     string `json:"address"`
+	MaxParallel int    `json:"max_parallel"`
+	// Batches has the addresses of the block's instances, batch by batch.
+	Batches [][]string `json:"batches"`
+}
+
+func (r Roll) Summary() string {
+	batches := fmt.Sprintf("%d batches", len(r.Batches))
+	if len(r.Batches) == 1 {
+		batches = "1 batch"
+	}
+	return fmt.Sprintf("%s changes in %s (max_parallel = %d)", r.Address, batches, r.MaxParallel)
 }
 
 // Addition is an instance that a targeted plan takes though no target names it.
@@ -81,7 +122,29 @@ func MarshalInstanceNotes(p *plans.Plan) InstanceNotes {
 	for _, addr := range table.Adoptions {
 		notes.Adoptions = append(notes.Adoptions, Adoption{addr})
 	}
+	for _, r := range table.Rolls {
+		if len(r.Batches) > 0 {
+			notes.Rolls = append(notes.Rolls, Roll{r.Block, r.Limit, r.Batches})
+		}
+	}
+	notes.Failures = marshalFailures(table.Failures)
 	return notes
+}
+
+// marshalFailures lists a provider or a value only if it has left out nothing else.
+func marshalFailures(failures []instancedeps.Failure) (list []Failure) {
+	named := map[string]bool{}
+	for _, f := range failures {
+		for _, cause := range f.Because {
+			named[cause] = named[cause] || cause != f.Addr.Label()
+		}
+	}
+	for _, f := range failures {
+		if f.Addr.Kind == instancedeps.Instance || f.Addr.IsGroup() || !named[f.Addr.Name] {
+			list = append(list, Failure{f.Addr.Label(), slices.Sorted(slices.Values(f.Because)), f.MovedFrom})
+		}
+	}
+	return list
 }
 
 // ReplacementCauses returns the causes by the address of the instance to replace.

@@ -15,6 +15,8 @@ type ApplyOperation interface {
 
 	// SavedPlan comes before the PlannedChange calls for a saved plan.
 	SavedPlan(plan *plans.Plan)
+	// Resuming comes in place of SavedPlan, with what remains of one.
+	Resuming(rest *plans.Plan, schemas *terraform.Schemas)
 	// Incomplete ends an apply that had failures or skips.
 	Incomplete(report *terraform.ApplyReport)
 
@@ -27,7 +29,20 @@ var (
 	_ ApplyOperation = (*OperationJSON)(nil)
 )
 
-func (v *OperationHuman) SavedPlan(plan *plans.Plan) { v.view.warnOfDeferrals(plan) }
+func (v *OperationHuman) SavedPlan(plan *plans.Plan) { v.view.notePartial(plan) }
+
+func (v *OperationHuman) Resuming(rest *plans.Plan, schemas *terraform.Schemas) {
+	if v.heading("[cyan]", resumeHeading(rest)); rest.Applyable {
+		v.Plan(rest, schemas)
+	}
+}
+
+func resumeHeading(rest *plans.Plan) string {
+	if !rest.Applyable {
+		return "Nothing remains of the saved plan."
+	}
+	return "Resuming the saved plan. This is what remains of it."
+}
 
 func (v *OperationHuman) Incomplete(report *terraform.ApplyReport) {
 	v.heading("[red]", incompleteSummary(report).String())
@@ -69,6 +84,11 @@ type replacementCauses map[string]json.ReplacementCauses
 
 func (v *OperationJSON) SavedPlan(plan *plans.Plan) { v.instanceNotes(plan) }
 
+func (v *OperationJSON) Resuming(rest *plans.Plan, _ *terraform.Schemas) {
+	v.view.log.Info(resumeHeading(rest), "type", json.MessageResume)
+	v.instanceNotes(rest)
+}
+
 // instanceNotes comes before the plan's changes.
 func (v *OperationJSON) instanceNotes(plan *plans.Plan) {
 	v.causes = jsonplan.ReplacementCauses(plan)
@@ -86,7 +106,13 @@ func (v *OperationJSON) instanceNotes(plan *plans.Plan) {
 	for _, d := range notes.Deferrals {
 		log.Info(d.Address+": Deferred", "type", json.MessageDeferral, "deferral", d)
 	}
-	v.view.Diagnostics(DeferralWarning(plan))
+	for _, f := range notes.Failures {
+		log.Info(f.Address+": Left out because "+f.Because[0]+" failed", "type", json.MessageFailure, "failure", f)
+	}
+	for _, r := range notes.Rolls {
+		log.Info(r.Summary(), "type", json.MessageRoll, "roll", r)
+	}
+	v.view.Diagnostics(DeferralWarning(plan).Append(plan.FailureErrors))
 }
 
 func (v *OperationJSON) plannedChange(change *plans.ResourceInstanceChangeSrc) {

@@ -83,7 +83,7 @@ func (b *block) analysedRanges() []hcl.Range {
 		exprs = append(exprs, rule.Condition, rule.ErrorMessage)
 	}
 	if config.Managed != nil {
-		exprs = append(exprs, config.Managed.ReplaceOnChange)
+		exprs = append(exprs, config.Managed.ReplaceOnChange, config.Managed.MaxParallel)
 	}
 	var ranges []hcl.Range
 	for _, expr := range exprs {

@@ -44,7 +44,7 @@ func (a *Analysis) AddInstance(instance addrs.AbsResourceInstance, provider addr
 			result.Triggers, order = append(result.Triggers, t), append(order, t.order)
 		}
 		if config.Managed != nil {
-			order = append(order, env.Expr(config.Managed.ReplaceOnChange, b).All())
+			order = append(order, env.Expr(config.Managed.ReplaceOnChange, b).All(), env.Expr(config.Managed.MaxParallel, nil).All())
 		}
 		for _, ref := range block.unvisited {
 			order = append(order, env.Resolve(ref.Subject).All())

@@ -79,7 +79,7 @@ func sensitiveIf(condition bool, val cty.Value) cty.Value {
 // it also gets a node, which its readers need, so that a failure stops only them.
 func (e *moduleEnv) named(addr instancedeps.Addr, v *provenance.Value, guards []*configs.CheckRule, checkable addrs.Checkable) *provenance.Value {
 	guard := e.conditions(guards, nil)
-	if len(guards) == 0 && v.Real().IsWhollyKnown() {
+	if len(guards) == 0 && v.Real().IsWhollyKnown() && e.analysis.Table.Nodes[addr] == nil {
 		return v
 	}
 	node := e.analysis.Node(addr)

@@ -71,19 +71,21 @@ func (a *Analysis) CheckCall(module addrs.Module) (diags tfdiags.Diagnostics) {
 }
 
 // AddFailedValue adds a local, variable or output that could not be evaluated, with
-// all that it reads. It returns the nearest instances among that.
-func (a *Analysis) AddFailedValue(module addrs.ModuleInstance, name addrs.Referenceable) []instancedeps.Addr {
-	var addr instancedeps.Addr
-	var value *provenance.Value
-	switch e := a.module(module); name := name.(type) {
+// all that it reads. It returns its node, and the nearest instances among that.
+func (a *Analysis) AddFailedValue(module addrs.ModuleInstance, name addrs.Referenceable) (addr instancedeps.Addr, reads []instancedeps.Addr) {
+	e := a.module(module)
+	resolve := func() *provenance.Value { return e.Resolve(name) }
+	switch name := name.(type) {
 	case addrs.LocalValue:
-		addr, value = instancedeps.LocalAddr(name.Absolute(module)), e.Resolve(name)
+		addr = instancedeps.LocalAddr(name.Absolute(module))
 	case addrs.InputVariable:
-		addr, value = instancedeps.VariableAddr(name.Absolute(module)), e.Resolve(name)
+		addr = instancedeps.VariableAddr(name.Absolute(module))
 	case addrs.OutputValue:
-		addr, value = instancedeps.OutputAddr(name.Absolute(module)), e.output(name.Name)
+		addr, resolve = instancedeps.OutputAddr(name.Absolute(module)), func() *provenance.Value { return e.output(name.Name) }
 	}
+	a.Node(addr) // so that its readers need it, whatever value it is left with
+	value := resolve()
 	a.addNeeds(addr, value.All().As(instancedeps.Order))
 	needs := func(addr instancedeps.Addr) []instancedeps.Addr { return a.Node(addr).Dependencies() }
-	return instancedeps.Neighbours(needs, addr, func(addr instancedeps.Addr) bool { return addr.Kind == instancedeps.Instance })
+	return addr, instancedeps.Neighbours(needs, addr, func(addr instancedeps.Addr) bool { return addr.Kind == instancedeps.Instance })
 }

@@ -27,4 +27,7 @@
 // stock_order.go keep the order between whole blocks that working configurations
 // rely on. Those in replacement.go keep an old object until its replacement can
 // be made.
+//
+// Under max_parallel, roll.go has each batch wait for the one before. Those waits
+// never give way. The last row does, for an update that several batches stand on.
 package lifecycle

@@ -22,6 +22,10 @@ type Operation struct {
 	// Destroys is set for the half that destroys or forgets. Late is set for one
 	// that comes after the creates.
 	Destroys, Late bool
+	// Tainted is set if the instance's current object is.
+	Tainted bool
+	// NoPartOfRoll is set for an operation that touches only the state, or serves a check block.
+	NoPartOfRoll bool
 	// Provider is zero for an operation that needs none.
 	Provider instancedeps.Addr
 
@@ -43,7 +47,7 @@ func (op *Operation) removesEarly() bool { return op.destroysEarly() && !op.Acti
 // Apply is what the order of an apply follows from.
 type Apply struct {
 	Table *instancedeps.Table
-	// History is called only if something is destroyed.
+	// History is called only if something is destroyed or rolls, and may be called twice.
 	History    func() *instancedeps.History
 	Operations []*Operation
 	// Prerequisites has the tasks of the table's other nodes that their readers must wait
@@ -52,6 +56,12 @@ type Apply struct {
 	// ProvidersReadChanges is set if a provider is configured from something that
 	// the apply creates or updates.
 	ProvidersReadChanges bool
+	// Destroying is set for a plan that only destroys.
+	Destroying bool
+	// ByBlock is set where every operation waits for the whole blocks that stock has it
+	// wait for, so that no instance has dependents of its own. StockOrder is set where
+	// stock's graph gives all of the order, and only batches are to be added.
+	ByBlock, StockOrder bool
 }
 
 // These are the values of [schedule.Wait.Yields], from the wait that is kept
@@ -60,6 +70,8 @@ const (
 	// YieldsLast is for a wait without which a task may not have its values.
 	YieldsLast = 1 + iota
 	yieldsAcrossPhases
+	// YieldsToRoll is for a wait that only a roll's batches can bring into a loop.
+	YieldsToRoll
 	yieldsToPhases
 	yieldsInLoop
 	yieldsToInstances
@@ -79,12 +91,15 @@ type Order struct {
 	// creates is by Instance address, and destroys by Object address.
 	creates, destroys map[instancedeps.Addr]*Operation
 	reads             *layer
+	rolls             []*roll
+	// rolling has the operations that are in a batch.
+	rolling map[*Operation]bool
 }
 
-// AddWaits gives each operation its waits. Any others that these tasks have must be
-// in the schedule by now. The same apply always gives the same waits.
+// AddWaits gives each operation its waits, but for those that [Order.Finish] adds.
+// The same apply always gives the same waits.
 func AddWaits(s *schedule.Schedule, apply Apply) *Order {
-	o := &Order{Apply: apply, schedule: s, creates: map[instancedeps.Addr]*Operation{}, destroys: map[instancedeps.Addr]*Operation{}}
+	o := &Order{Apply: apply, schedule: s, creates: map[instancedeps.Addr]*Operation{}, destroys: map[instancedeps.Addr]*Operation{}, rolling: map[*Operation]bool{}}
 	o.Operations = slices.SortedFunc(slices.Values(apply.Operations), func(a, b *Operation) int {
 		return cmp.Or(a.Object.Compare(b.Object), cmp.Compare(a.phase(), b.phase()))
 	})
@@ -95,14 +110,36 @@ func AddWaits(s *schedule.Schedule, apply Apply) *Order {
 			o.creates[op.Instance] = op
 		}
 	}
+	if o.findRolls(); o.StockOrder {
+		return o
+	}
 	o.followReads()
 	if len(o.destroys) > 0 {
 		history := apply.History()
 		o.followUses(history)
 		o.keepStockOrder(history)
-		o.keepOldObjects()
 	}
 	return o
+}
+
+// Finish adds the waits that follow from all others, which must be in the schedule by
+// now. The error is a [*RollError] or a [*schedule.CycleError].
+func (o *Order) Finish() error {
+	if len(o.rolls) > 0 {
+		// No batch may go against a wait whose loss could destroy an object that is in use.
+		if err := o.schedule.Settle(func(w schedule.Wait) bool { return w.Yields <= yieldsAcrossPhases || w.Yields == yieldsInLoop }); err != nil {
+			return err
+		}
+	}
+	for _, r := range o.rolls {
+		if err := o.addBatches(r); err != nil {
+			return err
+		}
+	}
+	if !o.StockOrder {
+		o.keepOldObjects()
+	}
+	return nil
 }
 
 func (op *Operation) phase() int {
@@ -177,12 +214,17 @@ func (o *Order) followUses(history *instancedeps.History) {
 	type selector struct {
 		earlyOnly bool
 		provider  instancedeps.Addr
+		// Where apart is set, the replacements in a roll are taken alone, or left out.
+		apart, rolling bool
 	}
 	layers := map[selector]*layer{}
 	usersGone := func(op *Operation, node instancedeps.Addr) {
 		await := func(s selector, wait schedule.Wait) {
-			if layers[s] == nil {
+			if s.apart = !op.Destroys && len(o.rolls) > 0; layers[s] == nil {
 				layers[s] = users.layer(o.schedule, "the destroys of what uses ", destroys(func(user *Operation) bool {
+					if s.apart && s.rolling != (o.rolling[user] && user.Action.IsReplace()) {
+						return false
+					}
 					return !(s.earlyOnly && user.Late) && (s.provider == instancedeps.Addr{} || s.provider == user.Provider)
 				}))
 			}
@@ -192,10 +234,15 @@ func (o *Order) followUses(history *instancedeps.History) {
 		// A late object can use one that goes early, if its block no longer refers to
 		// that one's. The wait goes against the phases, and so may close a loop.
 		awaitFirmly := func(provider instancedeps.Addr) {
-			await(selector{!op.Late, provider}, schedule.Wait{})
+			await(selector{earlyOnly: !op.Late, provider: provider}, schedule.Wait{})
 			if anyLate && op.destroysEarly() {
-				await(selector{false, provider}, schedule.Wait{Yields: yieldsAcrossPhases, Splits: true})
+				await(selector{provider: provider}, schedule.Wait{Yields: yieldsAcrossPhases, Splits: true})
 			}
+		}
+		// An update that waited for its users in several batches could never be made,
+		// since the first batch needs it. It then goes ahead of them all.
+		if !op.Destroys && len(o.rolls) > 0 {
+			await(selector{earlyOnly: true, rolling: true}, schedule.Wait{Yields: YieldsToRoll})
 		}
 		if !o.ProvidersReadChanges {
 			awaitFirmly(instancedeps.Addr{})

@@ -33,7 +33,9 @@ func skippedBy(t *testing.T, walk, failing string) string {
 			names[op.Task], apply.Operations = name, append(apply.Operations, op)
 		}
 	}
-	AddWaits(s, apply)
+	if err := AddWaits(s, apply).Finish(); err != nil {
+		t.Fatal(err)
+	}
 	if err := s.Resolve(); err != nil {
 		t.Fatal(err)
 	}

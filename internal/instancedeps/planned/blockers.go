@@ -35,6 +35,9 @@ func (f *Facts) SetBlockers(addr instancedeps.Addr, b Blockers) { f.blockers[add
 // IsExcluded reports whether a node is known so far to be excluded.
 func (f *Facts) IsExcluded(addr instancedeps.Addr) bool { return f.blockers[addr].Excluded }
 
+// HasFailed reports whether a node is known so far to have an error, or to depend on one.
+func (f *Facts) HasFailed(addr instancedeps.Addr) bool { return f.blockers[addr].Failed }
+
 // Blockers returns those of a node whose needs have all been planned.
 func (f *Facts) Blockers(addr instancedeps.Addr) Blockers {
 	b, ok := f.blockers[addr]

@@ -31,7 +31,8 @@ type Options struct {
 	PreDestroyRefresh bool
 	SkipRefresh       bool
 	DeferralAllowed   bool
-	// Selective is set when there are targets or exclusions.
+	KeepGoing         bool
+	// Selective is set when there are targets or exclusions, or failures may be left out.
 	Selective bool
 }
 
@@ -43,6 +44,9 @@ func (o Options) PlansChanges() bool { return o.Mode == plans.NormalMode && !o.P
 
 // MayLeaveOut reports whether the plan may go on without some of its instances.
 func (o Options) MayLeaveOut() bool { return o.Selective || o.DeferralAllowed }
+
+// AsExcluded reports whether a node with these blockers is treated as an excluded one.
+func (o Options) AsExcluded(b Blockers) bool { return b.Excluded || (b.Failed && o.KeepGoing) }
 
 // Facts is what one walk knows.
 type Facts struct {
@@ -74,7 +78,7 @@ type Facts struct {
 func New(config *configs.Config, input *states.State, mode instancedeps.Mode, opts Options) *Facts {
 	return &Facts{
 		Options: opts, Config: config, Input: input,
-		Table:    &instancedeps.Table{Mode: mode, Nodes: map[instancedeps.Addr]*instancedeps.Node{}, Selective: opts.Selective},
+		Table:    &instancedeps.Table{Mode: mode, Nodes: map[instancedeps.Addr]*instancedeps.Node{}},
 		Blocks:   map[instancedeps.Addr]*Block{},
 		Outcomes: map[instancedeps.Addr]*Outcome{},
 		blockers: map[instancedeps.Addr]Blockers{},

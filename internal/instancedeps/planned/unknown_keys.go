@@ -65,18 +65,20 @@ func (k *UnknownKeys) Partial(block addrs.ConfigResource) (addrs.PartialExpanded
 }
 
 // AddUnknownKeys notes a group whose keys are unknown. Its node must have its
-// needs. at is where the argument stands, and excluded says that an exclusion names
-// all of the group. The result is true if stock's error stands.
-func (f *Facts) AddUnknownKeys(keys *UnknownKeys, at hcl.Range, excluded bool) (refused bool) {
+// needs. at is where the argument stands. own says whether an exclusion names all of
+// the group, and whether the argument has an error. The result is true if stock's error stands.
+func (f *Facts) AddUnknownKeys(keys *UnknownKeys, at hcl.Range, own Blockers) (refused bool) {
 	group := keys.Group(keys.Module)
 	f.Node(group).Unknown = true
 	b := f.Upstream(group)
-	b.Excluded = b.Excluded || excluded
+	b.Excluded = b.Excluded || own.Excluded
 	switch {
 	case b.Excluded || b.Failed || f.UnderUnknownKeys(addrs.AbsResourceInstance{Module: keys.Module}):
+	case own.Failed:
+		b.Failed, refused = true, true
 	case f.DeferralAllowed:
 		keys.Deferral = &instancedeps.Deferral{
-			Addr: group.Name + "[*]", Reason: keys.Argument, Because: f.BehindUnknown(group), File: at.Filename, Line: at.Start.Line,
+			Addr: group.Label(), Reason: keys.Argument, Because: f.BehindUnknown(group), File: at.Filename, Line: at.Start.Line,
 		}
 		b.DeferredBy = []string{keys.Deferral.Addr}
 	case !f.PreDestroyRefresh:
@@ -140,7 +142,7 @@ func (f *Facts) BehindUnknown(addr instancedeps.Addr, fallback ...string) []stri
 		switch {
 		case a == addr:
 		case f.KeysUnknown(a):
-			causes = append(causes, a.Name+"[*]")
+			causes = append(causes, a.Label())
 			return nil
 		case o != nil && o.IsPending():
 			causes = append(causes, a.Name)

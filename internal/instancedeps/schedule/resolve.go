@@ -18,7 +18,11 @@ func (e *CycleError) Error() string { return "Cycle: " + strings.Join(e.Loop, ",
 // Resolve decides on the yielding waits. It takes those with the lowest number
 // first, and equal ones in the order in which they were added, and drops each one
 // that would close a loop. It returns a [*CycleError] if a loop is left even so.
-func (s *Schedule) Resolve() error {
+func (s *Schedule) Resolve() error { return s.Settle(func(Wait) bool { return true }) }
+
+// Settle is [Schedule.Resolve] for some of the yielding waits, which thus win over
+// the others and over any that are added later.
+func (s *Schedule) Settle(now func(Wait) bool) error {
 	next := make([][]Task, len(s.tasks))
 	for e := range s.edges() {
 		next[e.from] = append(next[e.from], e.on)
@@ -32,10 +36,12 @@ func (s *Schedule) Resolve() error {
 	}
 
 	slices.SortStableFunc(s.yielding, func(a, b edge) int { return cmp.Compare(a.Yields, b.Yields) })
-	for _, e := range s.yielding {
-		r.offer(e, nil)
-	}
-	s.yielding = nil
+	s.yielding = slices.DeleteFunc(s.yielding, func(e edge) bool {
+		if now(e.Wait) {
+			r.offer(e, nil)
+		}
+		return now(e.Wait)
+	})
 	return nil
 }
 

@@ -90,6 +90,20 @@ func (s *Schedule) Wait(t, on Task, w Wait) {
 
 func (s *Schedule) keep(e edge) { s.tasks[e.from].waits = append(s.tasks[e.from].waits, e) }
 
+// Name returns the name that a task was added with.
+func (s *Schedule) Name(t Task) string { return s.tasks[t].name }
+
+func (s *Schedule) IsJoin(t Task) bool { return s.tasks[t].join }
+
+// Awaited returns a new list of the tasks that one is sure to wait for. That leaves
+// out the yielding waits that are yet to be decided on.
+func (s *Schedule) Awaited(t Task) (awaited []Task) {
+	for _, e := range s.tasks[t].waits {
+		awaited = append(awaited, e.on)
+	}
+	return awaited
+}
+
 // Blockers returns a function that lists the tasks whose failure would skip a
 // given one directly, by the waits so far.
 func (s *Schedule) Blockers() func(Task) []Task {

@@ -23,6 +23,19 @@ type Choice struct {
 	// plan would replace such an object.
 	excluded, used instancedeps.Reached
 	inUse          map[instancedeps.Addr]bool
+	// builtOn has the removed objects that were built on what is excluded.
+	builtOn instancedeps.Reached
+
+	// failed has the nodes whose errors the plan survives. because has what is left out
+	// on that account, with the names of the failures, and allCauses caches some of all.
+	failed    map[instancedeps.Addr]bool
+	because   map[instancedeps.Addr][]string
+	allCauses []string
+	// usedByExcluded is used, as it was before any failure was left out.
+	usedByExcluded instancedeps.Reached
+	// held has the nodes that stay out because a saved plan left them out.
+	held []instancedeps.Addr
+
 	// taken is nil without targets. Its reasons are in added, and are NeededBy
 	// for what is not there.
 	taken instancedeps.Reached
@@ -54,13 +67,14 @@ func (c *Choice) takeFor(reason instancedeps.Reason, others instancedeps.Reached
 }
 
 // Choose works out what a finished walk selects. history must have the records
-// that the walk has proved.
-func (s *Selection) Choose(history *instancedeps.History, changes *plans.Changes) *Choice {
+// that the walk has proved. errors has the nodes that may be left out for theirs.
+func (s *Selection) Choose(history *instancedeps.History, changes *plans.Changes, errors ...instancedeps.Addr) *Choice {
 	c := &Choice{
 		graph: s.Table.Graph(), history: history,
 		instances: map[instancedeps.Addr]addrs.AbsResourceInstance{},
-		added:     map[instancedeps.Addr]instancedeps.Addition{},
 		spared:    map[instancedeps.Addr]bool{},
+		excluded:  instancedeps.Reached{}, used: instancedeps.Reached{}, builtOn: instancedeps.Reached{}, inUse: map[instancedeps.Addr]bool{},
+		failed: map[instancedeps.Addr]bool{}, because: map[instancedeps.Addr][]string{}, held: s.leftOutBySavedPlan(),
 	}
 	for _, stored := range history.Objects {
 		c.instances[instancedeps.InstanceAddr(stored.Addr)] = stored.Addr
@@ -74,24 +88,22 @@ func (s *Selection) Choose(history *instancedeps.History, changes *plans.Changes
 			excluded = append(excluded, addr)
 		}
 	}
-	s.exclude(c, excluded)
-	if s.Targeted() {
+	s.exclude(c, append(excluded, c.held...), s.excludedUsers(c))
+	s.takeTargets(c)
+	wanted := c.taken
+	if c.usedByExcluded = maps.Clone(c.used); s.leaveOutFailures(c, errors) {
 		s.takeTargets(c)
 	}
 	s.spareDeletes(c, changes)
+	if len(c.because) > 0 {
+		s.listFailures(c, wanted)
+		s.Table.Selective = true
+	}
 	return c
 }
 
-// exclude leaves out the given nodes and their downstream. A replacement deletes
-// an object, so where an excluded one still uses that object, the instance is
-// excluded as well, with its own downstream.
-func (s *Selection) exclude(c *Choice, nodes []instancedeps.Addr) {
-	c.excluded, c.used, c.inUse = instancedeps.Reached{}, instancedeps.Reached{}, map[instancedeps.Addr]bool{}
-	downstream := c.graph.Dependents
-	if s.PreDestroyRefresh {
-		downstream = func(instancedeps.Addr) []instancedeps.Addr { return nil }
-	}
-	var users []instancedeps.Addr
+// excludedUsers lists the objects and instances whose dependencies an exclusion keeps.
+func (s *Selection) excludedUsers(c *Choice) (users []instancedeps.Addr) {
 	for addr, o := range s.Outcomes {
 		if o.Blockers.Excluded {
 			users = append(users, addr) // deposed objects too
@@ -103,11 +115,21 @@ func (s *Selection) exclude(c *Choice, nodes []instancedeps.Addr) {
 			users = append(users, addr)
 		}
 	}
-	builtOn := instancedeps.Reached{}
+	return users
+}
+
+// exclude leaves out the given nodes and their downstream, and keeps what those and
+// the other users use. A replacement deletes an object, so where such an object is
+// still used, its instance is excluded as well. It returns those instances.
+func (s *Selection) exclude(c *Choice, nodes, users []instancedeps.Addr) (inUse []instancedeps.Addr) {
+	downstream := c.graph.Dependents
+	if s.PreDestroyRefresh {
+		downstream = func(instancedeps.Addr) []instancedeps.Addr { return nil }
+	}
 	for len(nodes)+len(users) > 0 {
-		users = append(users, c.excluded.Extend(downstream, nodes...)...)
+		users = append(users, slices.DeleteFunc(c.excluded.Extend(downstream, nodes...), instancedeps.Addr.IsGroup)...)
 		// A removed object that was built on an excluded one stays as well.
-		for _, addr := range builtOn.Extend(s.removedDependents(c), users...) {
+		for _, addr := range c.builtOn.Extend(s.removedDependents(c), users...) {
 			if addr.Kind == instancedeps.Object {
 				users = append(users, addr)
 			}
@@ -124,18 +146,23 @@ func (s *Selection) exclude(c *Choice, nodes []instancedeps.Addr) {
 				nodes, c.inUse[instance] = append(nodes, instance), true
 			}
 		}
+		inUse = append(inUse, nodes...)
 	}
+	return inUse
 }
 
 // takeTargets selects the targets, what they need, and what the other options add.
 func (s *Selection) takeTargets(c *Choice) {
+	if !s.Targeted() {
+		return
+	}
 	named := matching(c.instances, s.targetSet)
 	for group, keys := range s.UnknownGroups() {
 		if slices.ContainsFunc(s.Targets, keys.MayMatch) {
 			named = append(named, group)
 		}
 	}
-	c.taken = instancedeps.Reached{}
+	c.taken, c.added = instancedeps.Reached{}, map[instancedeps.Addr]instancedeps.Addition{}
 	c.take(named...)
 	if s.PreDestroyRefresh {
 		return

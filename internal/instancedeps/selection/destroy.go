@@ -2,6 +2,7 @@ package selection
 
 import (
 	"maps"
+	"slices"
 
 	"github.com/hashicorp/terraform/internal/addrs"
 	"github.com/hashicorp/terraform/internal/instancedeps"
@@ -49,16 +50,21 @@ func (s *Selection) ChooseDestroys() (diags tfdiags.Diagnostics) {
 	kept := instancedeps.Closure(history.Uses, matching(history.Instances, s.excludeSet)...)
 	var start []instancedeps.Addr
 	var blocked []string
+	failedBefore := addrs.MakeSet(s.Failed...)
 	for instance, addr := range history.Instances {
 		switch {
 		case s.Targeted() && !s.matchesTarget(addr):
-		case !kept.Has(instance):
+		case !kept.Has(instance) || failedBefore.Has(addr):
 			start = append(append(start, instance), history.ObjectsOf(instance)...)
 		case s.Targeted() && !s.matchesExclude(addr):
 			blocked = append(blocked, instance.Name+" is used by "+kept.Origin(instance).Name)
 		}
 	}
 	s.destroys = instancedeps.Closure(history.Dependents, start...)
+	if s.session.Keeps() || len(s.Failed) > 0 {
+		s.keepFailures(history, kept, s.destroys)
+		s.destroys = instancedeps.Closure(history.Dependents, slices.DeleteFunc(start, kept.Has)...)
+	}
 	maps.DeleteFunc(s.destroys, func(addr, _ instancedeps.Addr) bool { return kept.Has(addr) })
 
 	var beyond []string

@@ -3,6 +3,7 @@ package selection
 import (
 	"log"
 	"slices"
+	"strings"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -27,15 +28,20 @@ func (s *Selection) LeaveOut(c *Choice, changes *plans.Changes, prior, previous 
 			if node.LeftOut {
 				log.Printf("[TRACE] selection: %s is left out, because %s", addr, s.whyLeftOut(c, addr))
 			}
-			if node.LeftOut && o != nil && o.IsPending() {
+			if node.LeftOut && o != nil && (o.IsPending() || len(c.because[addr]) > 0) {
 				outdated = append(outdated, addr)
 			}
 		case instancedeps.Provider:
 			node.LeftOut = !c.Selects(addr) || !s.Blockers(addr).None()
 		default:
-			if node.Unknown {
+			if node.Unknown || c.failed[addr] {
 				outdated = append(outdated, addr)
 			}
+		}
+	}
+	for _, addr := range c.held {
+		if s.Table.Nodes[addr] != nil && addr.Kind != instancedeps.Instance {
+			outdated = append(outdated, addr)
 		}
 	}
 	// Values and checks are left out only if they read such an instance themselves.
@@ -90,6 +96,8 @@ func (s *Selection) whyLeftOut(c *Choice, addr instancedeps.Addr) string {
 	switch o := s.Outcomes[addr]; {
 	case o != nil && !o.Blockers.None():
 		return o.Blockers.String()
+	case len(c.because[addr]) > 0:
+		return "of the failure of " + strings.Join(c.because[addr], ", ")
 	case c.excluded.Has(addr):
 		return "an excluded object still uses " + c.excluded.Origin(addr).Name + ", which the plan would replace"
 	case !c.Selects(addr):

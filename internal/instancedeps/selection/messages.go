@@ -30,7 +30,10 @@ func (s *Selection) Explain(c *Choice, failed bool) (diags tfdiags.Diagnostics) 
 	var blocked, moved, inUse []string
 	for addr, instance := range c.instances {
 		o, targeted := s.Outcomes[addr], s.matchesTarget(instance)
-		if c.excluded.Has(addr) && s.session.movedTo[addr] {
+		if len(c.because[addr]) > 0 || (s.Resumes != nil && c.excluded.Has(addr)) {
+			continue // the table lists it, or the saved plan has said why
+		}
+		if c.excluded.Has(addr) && s.session.movedTo[addr] != "" {
 			moved = append(moved, addr.Name)
 		}
 		switch {
@@ -43,7 +46,7 @@ func (s *Selection) Explain(c *Choice, failed bool) (diags tfdiags.Diagnostics) 
 			blocked = append(blocked, addr.Name+" depends on "+s.excludedBehind(c, addr).Name)
 		case targeted && (s.namesLiterally(instance) && s.matchesExclude(instance)):
 			blocked = append(blocked, addr.Name+" is excluded itself")
-		case targeted && c.spared[instancedeps.ObjectAddr(instance, addrs.NotDeposed)] && o != nil && o.Deferral == nil:
+		case targeted && c.spared[instancedeps.ObjectAddr(instance, addrs.NotDeposed)] && o != nil && o.Deferral == nil && c.usedByExcluded.Has(instancedeps.ObjectAddr(instance, addrs.NotDeposed)):
 			blocked = append(blocked, addr.Name+" is still used by an excluded object, or uses one")
 		case s.Targeted() && !targeted && !s.Table.LeavesOut(addr) && ((o != nil && o.IsPending()) || s.deletes(c, addr)):
 			addition, ok := c.added[addr]
@@ -83,7 +86,7 @@ func (s *Selection) targetedGroup() string {
 	groups := s.UnknownGroups()
 	for _, group := range slices.SortedFunc(maps.Keys(groups), instancedeps.Addr.Compare) {
 		if slices.ContainsFunc(s.Targets, groups[group].MayMatch) {
-			return group.Name + "[*]"
+			return group.Label()
 		}
 	}
 	return "the targets"
@@ -119,7 +122,8 @@ func (s *Selection) WarnOfUnmatchedReplacements() tfdiags.Diagnostics {
 // reportUnmatched names each pattern that matches none of the instances, with
 // the nearest address that there is.
 func (s *Selection) reportUnmatched(option string, severity tfdiags.Severity, patterns []instancedeps.Pattern, instances map[instancedeps.Addr]addrs.AbsResourceInstance) (diags tfdiags.Diagnostics) {
-	if len(patterns) == 0 {
+	// What a saved plan named may be gone by now, as it should be.
+	if len(patterns) == 0 || s.Resumes != nil {
 		return nil
 	}
 	set, matched := instancedeps.NewPatternSet(patterns), map[int]bool{}

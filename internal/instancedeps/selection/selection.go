@@ -30,19 +30,22 @@ type Move struct{ From, To addrs.AbsResourceInstance }
 type Session struct {
 	// Original is the caller's state, after moves.
 	Original *states.State
-	// Again is set by a walk that has added to alsoWalk, which has blocks to walk
-	// beyond those that the targets need.
+	// Again is set by a walk that has added to kept, or to alsoWalk, which has blocks to
+	// walk beyond those that the targets need.
 	Again    bool
 	alsoWalk instancedeps.BlockSet
 
+	// moves has each move, and movedTo the old address by the new.
 	moves   []Move
-	movedTo map[instancedeps.Addr]bool
+	movedTo map[instancedeps.Addr]string
+	// kept has, for a destroy, the nodes that failures keep, with the names of those.
+	kept map[instancedeps.Addr][]string
 }
 
 func NewSession(original *states.State, moves []Move) *Session {
-	s := &Session{Original: original, alsoWalk: instancedeps.BlockSet{}, moves: moves, movedTo: map[instancedeps.Addr]bool{}}
+	s := &Session{Original: original, alsoWalk: instancedeps.BlockSet{}, moves: moves, movedTo: map[instancedeps.Addr]string{}, kept: map[instancedeps.Addr][]string{}}
 	for _, move := range moves {
-		s.movedTo[instancedeps.InstanceAddr(move.To)] = true
+		s.movedTo[instancedeps.InstanceAddr(move.To)] = move.From.String()
 	}
 	return s
 }
@@ -54,7 +57,9 @@ type Selection struct {
 	*planned.Facts
 	session *Session
 
+	// excludeSet also has the instances that failed before this plan, and excludes counts them all.
 	targetSet, excludeSet, replaceSet *instancedeps.PatternSet
+	excludes                          int
 
 	// excludedByRecord has the objects that their records tie to an excluded one.
 	excludedByRecord instancedeps.Reached
@@ -70,13 +75,19 @@ type Selection struct {
 }
 
 func New(options instancedeps.Selection, facts *planned.Facts, session *Session) *Selection {
-	s := &Selection{
-		Selection: options, Facts: facts, session: session, walked: instancedeps.BlockSet{}, unread: instancedeps.BlockSet{},
-		targetSet: instancedeps.NewPatternSet(options.Targets), excludeSet: instancedeps.NewPatternSet(options.Excludes), replaceSet: instancedeps.NewPatternSet(options.Replace),
+	excludes := slices.Clone(options.Excludes)
+	for _, instance := range failedEarlier(options, facts.Destroying() || facts.PreDestroyRefresh) {
+		excludes = append(excludes, instancedeps.PatternOf(instance))
 	}
+	s := &Selection{
+		Selection: options, Facts: facts, session: session, excludes: len(excludes), walked: instancedeps.BlockSet{}, unread: instancedeps.BlockSet{},
+		targetSet: instancedeps.NewPatternSet(options.Targets), excludeSet: instancedeps.NewPatternSet(excludes), replaceSet: instancedeps.NewPatternSet(options.Replace),
+	}
+	s.Table.Request = instancedeps.Request{Selection: options, SkipRefresh: facts.SkipRefresh, DeferralAllowed: facts.DeferralAllowed}
+	s.Table.Selective = s.Targeted() || s.excludes > 0 || (s.Destroying() && s.Selective)
 	s.Table.Targeted = s.Targeted() || (s.Destroying() && s.Selective)
 	switch {
-	case len(s.Excludes) == 0 || s.Destroying():
+	case s.excludes == 0 || s.Destroying():
 	case s.PreDestroyRefresh:
 		s.excludedByRecord = s.usedForSure(s.Input.History())
 	default:
@@ -88,6 +99,9 @@ func New(options instancedeps.Selection, facts *planned.Facts, session *Session)
 
 // Targeted reports whether there are targets. If they match nothing, nothing is selected.
 func (s *Selection) Targeted() bool { return len(s.Targets) > 0 }
+
+// MayExclude reports whether an instance may be excluded, or left out as if it were.
+func (s *Selection) MayExclude() bool { return s.excludes > 0 || s.Facts.KeepGoing }
 
 func (s *Selection) matchesTarget(addr addrs.AbsResourceInstance) bool {
 	return len(s.targetSet.Matching(addr)) > 0
@@ -146,7 +160,7 @@ func (s *Selection) CheckMoves(moves []Move) (targeted []addrs.Targetable, misse
 	var excluded []string
 	for _, move := range moves {
 		for _, addr := range []addrs.AbsResourceInstance{move.From, move.To} {
-			if s.matchesExclude(addr) {
+			if slices.ContainsFunc(s.excludeSet.Matching(addr), func(i int) bool { return i < len(s.Excludes) }) {
 				excluded = append(excluded, addr.String())
 			}
 			if s.matchesTarget(addr) {

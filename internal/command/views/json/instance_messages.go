@@ -14,6 +14,9 @@ const (
 	MessageDeferral        MessageType = "deferral"
 	MessageOwedReplacement MessageType = "owed_replacement"
 	MessageAdoption        MessageType = "replace_on_change_adoption"
+	MessageFailure         MessageType = "plan_failure"
+	MessageRoll            MessageType = "roll"
+	MessageResume          MessageType = "resume"
 
 	MessageApplySkipped    MessageType = "apply_skipped"
 	MessageApplyIncomplete MessageType = "apply_incomplete"

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/hashicorp/terraform/internal/command/format"
+	"github.com/hashicorp/terraform/internal/command/jsonplan"
 	"github.com/hashicorp/terraform/internal/instancedeps"
 	"github.com/hashicorp/terraform/internal/plans"
 	"github.com/hashicorp/terraform/internal/tfdiags"
@@ -23,7 +24,19 @@ func DeferralWarning(plan *plans.Plan) tfdiags.Diagnostics {
 			"\n\nOnce this plan is applied, a new plan can take them up.")}
 }
 
-func (v *View) warnOfDeferrals(plan *plans.Plan) { v.Diagnostics(DeferralWarning(plan)) }
+// notePartial follows a plan, and comes before any prompt.
+func (v *View) notePartial(plan *plans.Plan) {
+	v.Diagnostics(DeferralWarning(plan).Append(plan.FailureErrors))
+}
+
+// FailureSummary ends a run whose plan left failures out, and so explains its exit code.
+func FailureSummary(plan *plans.Plan) tfdiags.Diagnostics {
+	var lines []string
+	for _, failure := range jsonplan.MarshalInstanceNotes(plan).Failures {
+		lines = append(lines, failure.Address+" ("+failure.Phrase()+")")
+	}
+	return instancedeps.Listing(tfdiags.Error, "Some instances could not be planned", "The plan was made with -keep-going, and left these out:", lines)
+}
 
 // DescribeDeferrals returns a line for each deferral, each after a newline:
 // first those with a cause of their own, then those that wait for them.

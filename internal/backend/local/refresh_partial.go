@@ -3,6 +3,7 @@ package local
 import (
 	"github.com/hashicorp/terraform/internal/backend/backendrun"
 	"github.com/hashicorp/terraform/internal/command/views"
+	"github.com/hashicorp/terraform/internal/plans"
 	"github.com/hashicorp/terraform/internal/states"
 	"github.com/hashicorp/terraform/internal/tfdiags"
 )
@@ -16,4 +17,13 @@ func refreshKeepingPlan(run *backendrun.LocalRun) (*states.State, tfdiags.Diagno
 	}
 	run.Plan = plan
 	return plan.PriorState, diags.Append(views.DeferralWarning(plan))
+}
+
+// notePartialRefresh comes after the state is saved, which the errors of what
+// -keep-going has left out must not prevent.
+func notePartialRefresh(op *backendrun.Operation, runningOp *backendrun.RunningOperation, plan *plans.Plan) {
+	if len(plan.Failures()) > 0 {
+		op.View.Diagnostics(plan.FailureErrors.Append(views.FailureSummary(plan)))
+	}
+	runningOp.NotePartial(plan)
 }

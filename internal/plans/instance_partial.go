@@ -9,3 +9,11 @@ func (p *Plan) Deferrals() []instancedeps.Deferral {
 	}
 	return p.InstanceDeps.Deferrals
 }
+
+// Failures lists what the plan leaves out because something failed to plan. The plan may be nil.
+func (p *Plan) Failures() []instancedeps.Failure {
+	if p == nil || p.InstanceDeps == nil {
+		return nil
+	}
+	return p.InstanceDeps.Failures
+}
