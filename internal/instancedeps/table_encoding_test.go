@@ -27,6 +27,9 @@ func (f *tableFiller) fill(v reflect.Value, depth int) {
 	case Role:
 		v.SetUint(uint64(After))
 		return
+	case Pattern:
+		v.Set(reflect.ValueOf(patternFor(f.t, fmt.Sprintf(`module.m[*].x.y*["%d"]`, f.next))))
+		return
 	}
 	switch v.Kind() {
 	case reflect.Bool:
@@ -54,8 +57,9 @@ func (f *tableFiller) fill(v reflect.Value, depth int) {
 		v.SetMapIndex(key, value)
 	case reflect.Struct:
 		for i := range v.NumField() {
-			// A node's Instance follows from its address.
-			if field := v.Type().Field(i); field.IsExported() && (v.Type() != reflect.TypeFor[Node]() || field.Name != "Instance") {
+			field := v.Type().Field(i)
+			followsFromAddr := v.Type() == reflect.TypeFor[Node]() && field.Name == "Instance"
+			if field.IsExported() && field.Tag.Get("json") != "-" && !followsFromAddr {
 				f.fill(v.Field(i), depth)
 			}
 		}
@@ -88,7 +92,7 @@ func checkTableRoundTrip(t *testing.T, want *Table) {
 	if err := json.Unmarshal(encodeTable(t, want), got); err != nil {
 		t.Fatal(err)
 	}
-	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
+	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty(), cmp.Transformer("text", Pattern.String)); diff != "" {
 		t.Errorf("the table changed:\n%s", diff)
 	}
 }
