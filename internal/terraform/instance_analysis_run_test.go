@@ -39,6 +39,7 @@ func TestInstanceDependenciesThroughCalls(t *testing.T) {
 		return `module "c" { source = "./c"; v = ` + value + " }\n-- c/main.tf --\n" + `variable "v" { ` + variable + " }\n" + `resource "t" "p" { ` + body + " }\n"
 	}
 	const disks = `{ for k, v in t.m : k => { id = v.id, size = 10 } }`
+	const groups = `type = map(object({ name = string, server = string, port = optional(number, 80) }))`
 	const hiding = `join(",", [for part in split("#", t.b[0].id) : var.hidden])`
 	s := stories{}
 	for name, c := range map[string]struct{ config, probe, want string }{
@@ -49,25 +50,31 @@ func TestInstanceDependenciesThroughCalls(t *testing.T) {
 		"a count beside the whole collection": {call(`count = length(t.a); v = local.list`) + unit, "c[1].idle", allOfA},
 		"a count beside its own length":       {call(`count = length(t.a); v = length(t.a)`) + unit, "c[1].idle", allOfA},
 
-		"for_each of modules, read":                   {`module "c" { for_each = local.keys; source = "./c"; key = each.key }` + "\n" + `resource "t" "p" { for_each = module.c; in = each.value.idle }` + unit, "p[x]", "c[x].idle"},
-		"for_each of modules, for order":              {`module "c" { for_each = local.keys; source = "./c"; key = each.key }` + "\n" + `resource "t" "p" { for_each = module.c }` + unit, "p[x]", "c[x].idle c[x].other"},
-		"a question about modules, alone":             {call(`count = 2`) + `resource "t" "p" { in = [for i, m in module.c : i] == [0] }` + unit, "p", "c[0].idle c[0].other c[1].idle c[1].other"},
-		"a question about modules, and a pick":        {call(`count = 2`) + `resource "t" "p" { in = [length(module.c), contains([for i, m in module.c : i], 1), module.c[1].idle] }` + unit, "p", "c[1].idle"},
-		"a pick through another module":               {relay + call(`count = length(t.a); v = module.relay.out[count.index]`) + unit + busy, "c[1].idle", nothing},
-		"a count that only a resource inside answers": {call(`count = length(t.a); v = local.list`) + `resource "t" "p" { in = [for m in module.c : m.busy][1] }` + unit + busy, "p", "a[1] c[1].busy"},
-		"a key that comes from the question":          {`module "c" { for_each = toset([for i in range(length(t.a)) : tostring(i)]); source = "./c"; key = each.key; v = t.a[each.key].id }` + unit, "c[1].idle", nothing},
-		"a count beside all instances of a module":    {`module "d" { count = 2; source = "./c"; key = "d${count.index}" }` + "\n" + call(`count = length(module.d); v = module.d[*].idle`) + unit, "c[1].idle", "d[0].idle d[0].other d[1].idle d[1].other"},
-		"a count that a constant output passes on":    {call(`count = length(t.a)`) + `resource "t" "p" { in = module.c[1].constant }` + unit + `output "constant" { value = 1 }`, "p", allOfA},
-		"a part of each.value":                        {given(`{ q = { net = t.a[0].id, server = t.b[0].id } }`, `type = map(object({ net = string, server = string }))`, `for_each = var.v; in = each.value.net`), "c.p[q]", "a[0]"},
-		"a validation of keys":                        {given(disks, `validation { condition = join("", keys(var.v)) != ""; error_message = "No." }`, `in = var.v["y"].id`), "c.p", "m[y]"},
-		"a validation of ids":                         {given(disks, `validation { condition = alltrue([for d in var.v : d.id != ""]); error_message = "No." }`, `in = var.v["y"].id`), "c.p", allOfM},
-		"a sensitive map":                             {given(`local.ids`, `sensitive = true`, `for_each = nonsensitive(toset(keys(var.v))); in = var.v[each.key]`), "c.p[y]", "m[y]"},
-		"a default that reorders a set":               {given(`toset([{ a = 5, n = t.a[0].name }, { a = null, n = t.a[1].name }])`, `type = set(object({ a = optional(number, 1), n = string }))`, `in = tolist(var.v)[0].n`), "c.p", "a[1]"},
-		"a type that a sibling may give":              {given(`{ x = "s", y = [t.b[0].doc][0] }`, `type = map(any)`, `in = var.v["x"]`), "c.p", nothing},
-		"a mark from a root variable":                 {`resource "t" "p" { in = true ? "x" : ` + hiding + ` }`, "p", "b[0]"},
-		"a mark from a module's variable":             {given(`t.b[0].id`, `sensitive = true`, `in = true ? "x" : try(var.v, "")`), "c.p", "b[0]"},
-		"a mark from an output":                       {`module "c" { source = "./c"; v = t.b[0].id }` + "\n" + `resource "t" "p" { in = true ? "x" : try(module.c.v, "") }` + "\n-- c/main.tf --\n" + `variable "v" {}` + "\n" + `output "v" { value = var.v; sensitive = true }`, "p", "b[0]"},
-		"a mark from a resource":                      {`resource "t" "s" { in = var.hidden }` + "\n" + `resource "t" "p" { in = true ? "x" : try([t.s.in, t.b[0].id], [])[1] }`, "p", "b[0] s"},
+		"for_each of modules, read":                       {`module "c" { for_each = local.keys; source = "./c"; key = each.key }` + "\n" + `resource "t" "p" { for_each = module.c; in = each.value.idle }` + unit, "p[x]", "c[x].idle"},
+		"for_each of modules, for order":                  {`module "c" { for_each = local.keys; source = "./c"; key = each.key }` + "\n" + `resource "t" "p" { for_each = module.c }` + unit, "p[x]", "c[x].idle c[x].other"},
+		"a question about modules, alone":                 {call(`count = 2`) + `resource "t" "p" { in = [for i, m in module.c : i] == [0] }` + unit, "p", "c[0].idle c[0].other c[1].idle c[1].other"},
+		"a question about modules, and a pick":            {call(`count = 2`) + `resource "t" "p" { in = [length(module.c), contains([for i, m in module.c : i], 1), module.c[1].idle] }` + unit, "p", "c[1].idle"},
+		"a pick through another module":                   {relay + call(`count = length(t.a); v = module.relay.out[count.index]`) + unit + busy, "c[1].idle", nothing},
+		"a count that only a resource inside answers":     {call(`count = length(t.a); v = local.list`) + `resource "t" "p" { in = [for m in module.c : m.busy][1] }` + unit + busy, "p", "a[1] c[1].busy"},
+		"a key that comes from the question":              {`module "c" { for_each = toset([for i in range(length(t.a)) : tostring(i)]); source = "./c"; key = each.key; v = t.a[each.key].id }` + unit, "c[1].idle", nothing},
+		"a count beside all instances of a module":        {`module "d" { count = 2; source = "./c"; key = "d${count.index}" }` + "\n" + call(`count = length(module.d); v = module.d[*].idle`) + unit, "c[1].idle", "d[0].idle d[0].other d[1].idle d[1].other"},
+		"a count that a constant output passes on":        {call(`count = length(t.a)`) + `resource "t" "p" { in = module.c[1].constant }` + unit + `output "constant" { value = 1 }`, "p", allOfA},
+		"a part of each.value":                            {given(`{ q = { net = t.a[0].id, server = t.b[0].id } }`, `type = map(object({ net = string, server = string }))`, `for_each = var.v; in = each.value.net`), "c.p[q]", "a[0]"},
+		"a part of each.value, of a map that may be null": {given(`{ q = { name = "q", server = t.b[0].id } }`, groups, `for_each = var.v != null ? var.v : {}; in = each.value.name`), "c.p[q]", nothing},
+		"a part of each.value, of a filtered map":         {given(`{ q = { name = "q", server = t.b[0].id } }`, groups, `for_each = length(var.v) > 0 ? { for k, g in var.v : k => g if k != "r" } : {}; in = each.value.name`), "c.p[q]", nothing},
+		"a map that is asked about, beside another":       {given(`{ q = { name = "q", server = t.b[0].id } }`, groups, `for_each = var.v != null ? { q = { name = "q" } } : {}; in = each.value.name`), "c.p[q]", "b[0]"},
+		"a pick by a validation answers nothing":          {given(`{ q = { name = "q", server = t.b[0].id } }`, groups+`; validation { condition = var.v["q"].name != ""; error_message = "No." }`, `in = length(var.v)`), "c.p", "b[0]"},
+		"a key of modules, from a map that may be null":   {call(`count = 2`) + `locals { of = { for i, m in module.c : i => { id = m.idle } } }` + "\n" + `resource "t" "p" { for_each = local.of != null ? local.of : {} }` + unit, "p[1]", "c[1].idle c[1].other"},
+		"a count whose argument picks a constant":         {`locals { l = [for a in [0, 1] : { name = "n", id = t.a[a].id }] }` + "\n" + call(`count = length(local.l); v = local.l[count.index].name`) + unit, "c[1].idle", nothing},
+		"a validation of keys":                            {given(disks, `validation { condition = join("", keys(var.v)) != ""; error_message = "No." }`, `in = var.v["y"].id`), "c.p", "m[y]"},
+		"a validation of ids":                             {given(disks, `validation { condition = alltrue([for d in var.v : d.id != ""]); error_message = "No." }`, `in = var.v["y"].id`), "c.p", allOfM},
+		"a sensitive map":                                 {given(`local.ids`, `sensitive = true`, `for_each = nonsensitive(toset(keys(var.v))); in = var.v[each.key]`), "c.p[y]", "m[y]"},
+		"a default that reorders a set":                   {given(`toset([{ a = 5, n = t.a[0].name }, { a = null, n = t.a[1].name }])`, `type = set(object({ a = optional(number, 1), n = string }))`, `in = tolist(var.v)[0].n`), "c.p", "a[1]"},
+		"a type that a sibling may give":                  {given(`{ x = "s", y = [t.b[0].doc][0] }`, `type = map(any)`, `in = var.v["x"]`), "c.p", nothing},
+		"a mark from a root variable":                     {`resource "t" "p" { in = true ? "x" : ` + hiding + ` }`, "p", "b[0]"},
+		"a mark from a module's variable":                 {given(`t.b[0].id`, `sensitive = true`, `in = true ? "x" : try(var.v, "")`), "c.p", "b[0]"},
+		"a mark from an output":                           {`module "c" { source = "./c"; v = t.b[0].id }` + "\n" + `resource "t" "p" { in = true ? "x" : try(module.c.v, "") }` + "\n-- c/main.tf --\n" + `variable "v" {}` + "\n" + `output "v" { value = var.v; sensitive = true }`, "p", "b[0]"},
+		"a mark from a resource":                          {`resource "t" "s" { in = var.hidden }` + "\n" + `resource "t" "p" { in = true ? "x" : try([t.s.in, t.b[0].id], [])[1] }`, "p", "b[0] s"},
 	} {
 		s[name] = probeSteps(c.config, c.probe, c.want, "")[:1]
 	}

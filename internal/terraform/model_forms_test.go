@@ -37,6 +37,7 @@ const (
 	modelByKey       // the id at the position that N's rev gives
 	modelByCondition // the id at M, if N's rev is even
 	modelByFilter    // the ids of all whose rev is even
+	modelTakesNone   // it passes over an id, beside what it picks
 )
 
 var modelForms = []modelForm{
@@ -64,6 +65,7 @@ var modelForms = []modelForm{
 	{expr: "(OBJ.rev % 2 == 0 ? [ALL[M]] : [])", kind: modelByCondition},
 	{expr: "[for x in OBJS : x.id if x.rev % 2 == 0]", kind: modelByFilter},
 	{expr: "[for i, id in ALL : id if OBJS[i].rev % 2 == 0]", kind: modelByFilter},
+	{expr: `flatten([for disks in [{ x = { id = ONE, size = 1 } }] : disks != null && disks.x.size > 0 ? [] : [""]])`, kind: modelTakesNone},
 
 	{expr: `[one([for pair in setproduct(ALL, ["a"]) : pair[0] if false]) == null ? values({ a = ONE })[0] : ""]`, wide: "a length without a pick"},
 	{expr: "[element(try(ALL, []), N)]", wide: "a collection unknown as a whole"},

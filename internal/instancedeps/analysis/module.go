@@ -56,7 +56,7 @@ func (a *Analysis) module(addr addrs.ModuleInstance) *moduleEnv {
 		env.callBindings, expansion = parent.repetition(call.Count, call.ForEach, instance.Key)
 		if expansion.HasQuestions() {
 			// each.key may come from the same question, and must not ask it again.
-			answer := a.shared.Answerer(parent.argumentPicks(call, env.callBindings))
+			answer := a.shared.Answerer(provenance.Union(expansion, parent.argumentPicks(call, env.callBindings)))
 			expansion, env.callBindings = answer(expansion), env.callBindings.Through(answer)
 		}
 		explicit, env.callDiags = parent.dependsOn(call.DependsOn, call.DependsOnKeyed, env.callBindings)

@@ -103,6 +103,7 @@ func (v *Value) Each() (map[string]*Value, bool) {
 		if key.Type() != cty.String || !key.IsKnown() || key.IsMarked() || key.IsNull() {
 			return nil, false
 		}
+		e.key = e.key.With(v.tree.core().token)
 		each[key.AsString()] = e.each()
 	}
 	return each, ok

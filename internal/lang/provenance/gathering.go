@@ -14,6 +14,8 @@ type gathering struct {
 	tests, passed []*Set
 	// dropped has the provenance of the decisions to drop one.
 	dropped []*Set
+	// sources counts the collections that the elements come from.
+	sources int
 }
 
 func (a *Analyzer) gather(named bool, rng hcl.Range) *gathering {
@@ -23,6 +25,9 @@ func (a *Analyzer) gather(named bool, rng hcl.Range) *gathering {
 // from keeps of a source what its elements do not carry. A leaf's elements speak
 // for it, as long as there are any.
 func (g *gathering) from(source *Value, elements []element) {
+	if g.sources, g.origin = g.sources+1, source.tree.core().token; g.sources > 1 {
+		g.origin = nil
+	}
 	outline := source.Outline()
 	if len(elements) > 0 && !source.tree.core().collection {
 		outline = outline.asKeys()

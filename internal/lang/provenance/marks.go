@@ -29,7 +29,7 @@ func (v *Value) NotingMarks(bySchema bool) *Value {
 		if !ok || !core.collection {
 			return core.with(Secret)
 		}
-		c := Collection{Named: isNamed(real.Type()), Extra: core.extra, Length: core.length, Trails: core.trails}
+		c := Collection{Named: isNamed(real.Type()), Extra: core.extra, Length: core.length, Trails: core.trails, origin: core.token}
 		for _, e := range listed.elements {
 			c.Members = append(c.Members, Member{e.Name, e.Key, e.Value.NotingMarks(bySchema)})
 		}

@@ -75,9 +75,9 @@ func (v *Value) pick(key cty.Value, rng hcl.Range, get func(cty.Value) (cty.Valu
 	case picked.real == cty.NilVal:
 		picked.tree = leaf(v.Outline())
 	case at.index >= 0:
-		picked.tree = v.tree.part(at, container, picked.real).with(v.tree.shifting())
+		picked.tree = v.tree.part(at, container, picked.real).with(Union(v.tree.shifting(), core.token))
 	default:
-		picked.tree = v.tree.part(at, container, picked.real)
+		picked.tree = v.tree.part(at, container, picked.real).with(core.token)
 	}
 	return picked
 }

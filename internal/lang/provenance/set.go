@@ -36,6 +36,8 @@ type Set struct {
 	exact *Set
 	// keys is set by asKeys.
 	keys bool
+	// isToken is set by newToken.
+	isToken bool
 	// question is set where the role is Shape on account of a collection.
 	question *question
 
@@ -66,6 +68,8 @@ const (
 	secret
 	// unbounded: the analysis cannot tell what the value comes from.
 	unbounded
+	// picks: the set may hold the token of a collection. See picked.go.
+	picks
 )
 
 var (

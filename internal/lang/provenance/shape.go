@@ -18,24 +18,28 @@ import (
 
 // question describes the collection that a question is about.
 type question struct {
+	// token is the collection's, or nil.
+	token *Set
 	// elements has, for each kind of element, the blocks that picking it reads.
 	// For concat(a, b) it is {{a}, {b}}.
 	elements [][]string
 }
 
-func (q *question) answeredBy(read map[string]bool) bool {
-	return q != nil && slices.ContainsFunc(q.elements, func(blocks []string) bool {
+// answeredBy reports whether a reader picks an element of the collection: from the
+// collection itself, or by reading all the blocks that some element comes from.
+func (q *question) answeredBy(tokens []*Set, read map[string]bool) bool {
+	return q != nil && (slices.Contains(tokens, q.token) || slices.ContainsFunc(q.elements, func(blocks []string) bool {
 		return !slices.ContainsFunc(blocks, func(block string) bool { return !read[block] })
-	})
+	}))
 }
 
 // about returns the members as ones that only give the collection its shape.
 func (s *Set) about(core *tree) *Set {
-	if !s.has(lasting) {
+	if s = s.without(picks); !s.has(lasting | just(instancedeps.Shape)) {
 		return s
 	}
 	if core.question == nil {
-		core.question = &question{}
+		core.question = &question{token: core.token}
 		seen := map[string]bool{"": true}
 		for _, e := range core.entries() {
 			blocks := e.tree.all().only(lasting).blocks()
@@ -51,7 +55,7 @@ func (s *Set) about(core *tree) *Set {
 
 // AsQuestion returns the set for a reader that gives a verdict and passes no key
 // on, as a validation does. Where it reads only keys, it asks about a shape.
-func (s *Set) AsQuestion() *Set { return s.asking(&tree{}) }
+func (s *Set) AsQuestion() *Set { return s.asking(&tree{}).without(picks) }
 
 func (s *Set) asking(core *tree) *Set {
 	keys := just(instancedeps.Presence)
@@ -80,7 +84,9 @@ func (v *Value) shape(text string, rng hcl.Range) *Set {
 	}
 	return v.tree.lift(func(core *tree) *Set {
 		if core.length != nil {
-			return core.length.As(instancedeps.Shape)
+			length := core.length.As(instancedeps.Shape)
+			length.question = &question{token: core.token}
+			return length
 		}
 		// To count module instances is not to pick one, so nothing waits for them on that account.
 		members := Union(core.all(), core.rejected)
@@ -90,8 +96,8 @@ func (v *Value) shape(text string, rng hcl.Range) *Set {
 }
 
 // unanswered lists the sources of the set's questions that count in full for an
-// instance that reads the given sources.
-func (t *Trails) unanswered(s *Set, sources []Source) []Source {
+// instance that reads the given sources, and picks from the collections with the given tokens.
+func (t *Trails) unanswered(s *Set, sources []Source, tokens []*Set) []Source {
 	read := map[string]bool{}
 	for _, source := range sources {
 		if source.Family != nil && source.Role != instancedeps.ThisRun {
@@ -99,7 +105,7 @@ func (t *Trails) unanswered(s *Set, sources []Source) []Source {
 		}
 	}
 	unlessAnswered := func(s *Set, _ *instancedeps.Trail) *Set {
-		if s.question.answeredBy(read) {
+		if s.question.answeredBy(tokens, read) {
 			return nil
 		}
 		return s
@@ -115,15 +121,19 @@ func (t *Trails) unanswered(s *Set, sources []Source) []Source {
 }
 
 // Answerer returns a function that takes out of a set the questions about
-// collections of which picks reads single elements. It serves a module call,
+// collections of which reads has single elements. It serves a module call,
 // whose count asks and whose arguments pick.
-func (t *Trails) Answerer(picks *Set) func(*Set) *Set {
-	picked := singleElements(t.Sources(picks))
+func (t *Trails) Answerer(reads *Set) func(*Set) *Set {
+	picked, tokens := singleElements(t.Sources(reads)), reads.tokens()
 	return func(s *Set) *Set {
-		if len(picked) == 0 || !s.HasQuestions() {
+		switch {
+		case !s.HasQuestions():
 			return s
+		case len(picked) == 0:
+			// The questions stay whole, since what is inside may answer more of them.
+			return Union(s, Union(tokens...))
 		}
-		return Union(s.WithoutQuestions(), ofSources(t.unanswered(s, picked)...))
+		return Union(s.WithoutQuestions(), ofSources(t.unanswered(s, picked, tokens)...))
 	}
 }
 

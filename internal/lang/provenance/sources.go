@@ -138,7 +138,7 @@ func (t *Trails) Needs(s *Set) []instancedeps.Need {
 	sources := t.Sources(s)
 	if s.HasQuestions() {
 		var all strongest
-		for _, source := range slices.Concat(sources, t.unanswered(s, sources)) {
+		for _, source := range slices.Concat(sources, t.unanswered(s, sources, s.tokens())) {
 			if source.Role == instancedeps.Shape {
 				source.Role = instancedeps.Order
 			}
@@ -158,7 +158,7 @@ func (t *Trails) Needs(s *Set) []instancedeps.Need {
 // rng is where they do so.
 func (t *Trails) deciding(s *Set, rng hcl.Range) *Set {
 	deciders := t.abbreviate(s.only(reading | thisRun)).As(instancedeps.ThisRun)
-	return deciders.without(unstable).Via(Widened(instancedeps.ByPending, "", rng))
+	return deciders.without(unstable | picks).Via(Widened(instancedeps.ByPending, "", rng))
 }
 
 // abbreviate replaces all the instances of a resource by the resource, so that

@@ -44,6 +44,8 @@ type tree struct {
 	trails *Trails
 	// question is made when the collection is first asked about.
 	question *question
+	// token goes into whatever is picked from the collection. It may be nil.
+	token *Set
 
 	base   *tree
 	filter func(*Set) *Set
@@ -66,7 +68,7 @@ func instanceLeaf(source Source, traits trait) *tree {
 
 // emptied returns a collection like this one, without its entries.
 func (t *tree) emptied() *tree {
-	return &tree{collection: true, unordered: t.unordered, moved: t.moved, extra: t.extra, rejected: t.rejected, length: t.length, trails: t.trails}
+	return &tree{collection: true, unordered: t.unordered, moved: t.moved, extra: t.extra, rejected: t.rejected, length: t.length, trails: t.trails, token: t.token}
 }
 
 // through returns the tree with every set in it passed through filter.
@@ -135,7 +137,8 @@ func (t *tree) all() *Set {
 			t.set = t.set.besideConstant()
 		}
 		if t.trails != nil && len(sets) > 1 {
-			t.set = t.trails.abbreviate(t.set)
+			// Many picks together are no single one, and would be slow to look through.
+			t.set = t.trails.abbreviate(t.set).without(picks)
 		}
 	}
 	t.cached = true

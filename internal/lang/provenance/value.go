@@ -51,11 +51,13 @@ type Collection struct {
 
 	rejected, moved *Set
 	unordered       bool
+	// origin is the token of the one collection that the members come from, or nil.
+	origin *Set
 }
 
 // Value builds a tuple or object of the members.
 func (c Collection) Value() *Value {
-	t := &tree{collection: true, extra: c.Extra, length: c.Length, rejected: c.rejected, moved: c.moved, unordered: c.unordered, trails: c.Trails}
+	t := &tree{collection: true, extra: c.Extra, length: c.Length, rejected: c.rejected, moved: c.moved, unordered: c.unordered, trails: c.Trails, token: newToken(c.origin)}
 	v := &Value{tree: t, compute: c.real}
 	if c.Named {
 		t.attrs = make(map[string]entry, len(c.Members))
@@ -155,8 +157,12 @@ func Widened(why instancedeps.Widening, text string, rng hcl.Range) instancedeps
 	return instancedeps.Hop{Widened: why, Text: text, File: rng.Filename, Line: rng.Start.Line}
 }
 
-// Object builds an object of the given members.
-func Object(members ...Member) *Value { return Collection{Named: true, Members: members}.Value() }
+// Object builds an object such as each or count, which nobody asks about.
+func Object(members ...Member) *Value {
+	v := Collection{Named: true, Members: members}.Value()
+	v.tree.token = nil
+	return v
+}
 
 func isNamed(ty cty.Type) bool { return ty.IsMapType() || ty.IsObjectType() }
 
