@@ -3,6 +3,9 @@ export CGO_ENABLED = 0
 export GOFLAGS = -trimpath -buildvcs=false
 export CHECKPOINT_DISABLE = 1
 
+# The laws take a quarter less time for some more memory.
+test lint soak: export GOGC ?= 300
+
 # Where the programs that the tests use are installed.
 export TOOLS ?= .tools
 

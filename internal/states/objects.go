@@ -1,7 +1,6 @@
 package states
 
 import (
-
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/hashicorp/terraform/internal/addrs"

@@ -66,6 +66,7 @@ func TestInstanceDependenciesThroughCalls(t *testing.T) {
 		"a pick by a validation answers nothing":          {given(`{ q = { name = "q", server = t.b[0].id } }`, groups+`; validation { condition = var.v["q"].name != ""; error_message = "No." }`, `in = length(var.v)`), "c.p", "b[0]"},
 		"a key of modules, from a map that may be null":   {call(`count = 2`) + `locals { of = { for i, m in module.c : i => { id = m.idle } } }` + "\n" + `resource "t" "p" { for_each = local.of != null ? local.of : {} }` + unit, "p[1]", "c[1].idle c[1].other"},
 		"a count whose argument picks a constant":         {`locals { l = [for a in [0, 1] : { name = "n", id = t.a[a].id }] }` + "\n" + call(`count = length(local.l); v = local.l[count.index].name`) + unit, "c[1].idle", nothing},
+		"a barrier on an empty resource that asks":        {`resource "t" "idle" { for_each = local.ids != null ? {} : { q = 1 } }` + "\n" + `resource "t" "p" { depends_on = [t.idle] }`, "p", nothing},
 		"a validation of keys":                            {given(disks, `validation { condition = join("", keys(var.v)) != ""; error_message = "No." }`, `in = var.v["y"].id`), "c.p", "m[y]"},
 		"a validation of ids":                             {given(disks, `validation { condition = alltrue([for d in var.v : d.id != ""]); error_message = "No." }`, `in = var.v["y"].id`), "c.p", allOfM},
 		"a sensitive map":                                 {given(`local.ids`, `sensitive = true`, `for_each = nonsensitive(toset(keys(var.v))); in = var.v[each.key]`), "c.p[y]", "m[y]"},

@@ -60,16 +60,20 @@ func (c modelConfig) files() map[string]string {
 	return w.files
 }
 
-// switchedOff adds a resource and a module call with count = 0, if a form reads them.
+// switchedOff adds a resource and a module call with no instances, if anything names them.
 func (w *modelWriter) switchedOff() {
-	if !strings.Contains(w.root.nativeBlocks(), ".off[") {
+	if !strings.Contains(w.root.nativeBlocks(), ".off") {
 		return
+	}
+	count := "0"
+	if w.twin == modelRolled {
+		count = "0 * length(" + w.words(modelLink{to: 0}).all + ")"
 	}
 	thing, call := w.root.add("resource", "test_thing", "off"), w.root.add("module", "off")
 	call.setLiteral("source", `"./off"`)
 	w.files["off/main.tf"] = "variable \"refs\" {}\noutput \"id\" { value = var.refs[0] }\n"
 	for _, s := range []*modelSyntax{thing, call} {
-		s.set("count", "0")
+		s.set("count", "%s", count)
 		s.set("refs", "[%s.id]", w.element(0, 0))
 	}
 	for _, name := range []string{"name", "rev", "gen"} {
@@ -206,7 +210,7 @@ func (w *modelWriter) block(i int) {
 	thing := w.thing(i, b.label, ids)
 	position, _ := w.repeat(thing.head, b, parts...)
 	if len(b.after) > 0 {
-		thing.head.setLiteral("depends_on", "["+w.blocks[b.after[0]].reference()+"]")
+		thing.head.setLiteral("depends_on", "["+w.blocks[b.after[0]].reference()+", test_thing.off]")
 	}
 	if rule := w.dependentsRule(i); rule != "" {
 		thing.lifecycle.setLiteral("replace_dependents", rule)

@@ -14,6 +14,8 @@ import (
 
 const lawsPackage = "internal/terraform"
 
+func isLaw(test string) bool { return strings.HasPrefix(test, "TestModel") }
+
 var passedHistories = regexp.MustCompile(`\[rapid\] OK, passed (\d+) tests`)
 
 // runSoak checks each law of the model-based test on histories that "make test" never
@@ -53,7 +55,7 @@ func runSoak(args []string) error {
 		broken  []string
 	)
 	for _, law := range names.tests {
-		if !strings.HasPrefix(law, "TestModel") || !strings.Contains(law, *only) {
+		if !isLaw(law) || !strings.Contains(law, *only) {
 			continue
 		}
 		slots <- struct{}{}

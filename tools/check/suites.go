@@ -75,6 +75,12 @@ func runTimed(s skip) (err error) {
 	return err
 }
 
+// racedLaws are the laws that vary the timing. "make soak" can race the others.
+var racedLaws = []string{"TestModelTiming", "TestModelLiveness", "TestModelLivenessInDestroys", "TestModelFaultsInEdits", "TestModelRoll", "TestModelKeepGoing"}
+
+// unraced has no concurrent code of ours, and would have every cloud's SDK compiled again.
+const unraced = "internal/backend/init"
+
 func runRace(asked []string) error {
 	_, packages, err := ownPackages(asked)
 	if err != nil {
@@ -86,8 +92,9 @@ func runRace(asked []string) error {
 		if err != nil {
 			return err
 		}
-		if len(names.tests) > 0 {
-			suites = append(suites, suite{pkg: pkg, mode: instance, filter: "-run=" + exactly(names.tests)})
+		tests := slices.DeleteFunc(names.tests, func(test string) bool { return isLaw(test) && !slices.Contains(racedLaws, test) })
+		if len(tests) > 0 && pkg != unraced {
+			suites = append(suites, suite{pkg: pkg, mode: instance, filter: "-run=" + exactly(tests)})
 		}
 	}
 	// The detector slows the model-based test several times over, so that tries fewer cases.
@@ -112,6 +119,10 @@ func runAll(suites []suite, env ...string) error {
 		mu      sync.Mutex // guards failed and standard output
 		failed  []string
 	)
+	// The laws take longest, so they start first.
+	if i := slices.IndexFunc(suites, func(s suite) bool { return s.pkg == lawsPackage }); i > 0 {
+		suites[0], suites[i] = suites[i], suites[0]
+	}
 	for _, s := range suites {
 		slots <- struct{}{}
 		running.Go(func() {

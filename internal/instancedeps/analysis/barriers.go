@@ -87,10 +87,11 @@ func (e *moduleEnv) barrierNode(addr addrs.Resource) instancedeps.Addr {
 	})
 }
 
-// throughEmpty keeps a chain of depends_on whole where a link has no instances.
+// throughEmpty keeps a chain of depends_on whole where a link has no instances. A question
+// in its count or for_each asks for order on behalf of those instances, and so for none.
 func (e *moduleEnv) throughEmpty(count, forEach hcl.Expression, dependsOn []hcl.Traversal) *provenance.Set {
 	explicit, _ := e.dependsOn(dependsOn, nil, nil)
-	return provenance.Union(explicit, e.Expr(count, nil).All(), e.Expr(forEach, nil).All())
+	return provenance.Union(explicit, provenance.Union(e.Expr(count, nil).All(), e.Expr(forEach, nil).All()).WithoutQuestions())
 }
 
 func (e *moduleEnv) callNode(call addrs.AbsModuleCall) instancedeps.Addr {

@@ -225,7 +225,7 @@ func (o *Order) followUses(history *instancedeps.History) {
 					if s.apart && s.rolling != (o.rolling[user] && user.Action.IsReplace()) {
 						return false
 					}
-					return !(s.earlyOnly && user.Late) && (s.provider == instancedeps.Addr{} || s.provider == user.Provider)
+					return (!s.earlyOnly || !user.Late) && (s.provider == instancedeps.Addr{} || s.provider == user.Provider)
 				}))
 			}
 			wait.Blocks, wait.Reason = true, "that uses it"
