@@ -134,6 +134,13 @@ func (h *History) isBreak(entry Addr, mark Mark) bool {
 	return !known && len(o.Stock) == 0
 }
 
+// lacksObject reports whether an entry names a managed instance without a current
+// object. A deposed one may be left, but it need not be the one that the entry meant.
+func (h *History) lacksObject(entry Addr) bool {
+	_, has := h.Objects[Addr{Object, entry.Name}]
+	return entry.Kind == Instance && h.entries.IsManaged(entry) && !has
+}
+
 // ObjectsOf returns the current and deposed objects of an instance.
 func (h *History) ObjectsOf(instance Addr) []Addr { return h.objectsOf[instance] }
 

@@ -136,9 +136,8 @@ func (w *handover) leftBy(object Addr) []Addr {
 	var entries []Addr
 	for _, entry := range w.Dependencies(object) {
 		mark := o.Record.Marks()[entry]
-		absent := entry.Kind == Instance && w.entries.IsManaged(entry) && len(w.objectsOf[entry]) == 0
-		switch {
-		case mark == Planned && absent:
+		switch absent := w.lacksObject(entry); {
+		case mark == Planned && absent && len(w.objectsOf[entry]) == 0:
 			continue
 		case mark == Unmarked && absent:
 			mark = Lost // whatever lay behind it is among the other entries, by stock's list

@@ -44,7 +44,7 @@ func (h *History) reimported(record *Record, candidates imports) []Addr {
 	var types []string
 	for _, entry := range entries {
 		mark, name := record.Marks()[entry], h.entries.parse(entry).addr.Resource.Resource.Type
-		unexplained := mark == Unmarked && entry.Kind == Instance && h.entries.IsManaged(entry) && len(h.objectsOf[entry]) == 0
+		unexplained := mark == Unmarked && h.lacksObject(entry)
 		if (mark == Lost || unexplained) && !slices.Contains(types, name) {
 			types, found = append(types, name), append(found, candidates[name]...)
 		}

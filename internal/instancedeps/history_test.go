@@ -126,6 +126,7 @@ func TestHistory(t *testing.T) {
 		"a lost link":                            {[]string{"t.z | t.a t.b | t.b!", "t.new |", "other.new |"}, "t.new"},
 		"a lost link that is another object now": {[]string{"t.z | t.b | t.b!", "t.b | |", "t.new |"}, "t.b t.new"},
 		"a missing link may have been imported":  {[]string{"t.z | t.a | t.a[2]", "t.a[3] |"}, "t.a[3]"},
+		"so may one that has a deposed object":   {[]string{"t.z | t.a | t.a[2]", "t.a[2] 00000001 | |", "t.a[3] |"}, "t.a[2] t.a[3]"},
 		"one key in every module instance":       {[]string{"t.z | | block:module.m.t.k[1]", "module.m[0].t.k[0] | |", "module.m[0].t.k[1] | |", "module.m[1].t.k[1] | |"}, "module.m[0].t.k[1] module.m[1].t.k[1]"},
 		"all below one module instance":          {[]string{"t.z | | block:module.m[1].module.n.t.r", "module.m[0].module.n[1].t.r | |", "module.m[1].module.n[0].t.r | |"}, "module.m[1].module.n[0].t.r"},
 		"records in a cycle":                     {[]string{"t.z | t.b | t.b", "t.b | t.z | t.z"}, "t.b"},

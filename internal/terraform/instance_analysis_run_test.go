@@ -39,6 +39,7 @@ func TestInstanceDependenciesThroughCalls(t *testing.T) {
 		return `module "c" { source = "./c"; v = ` + value + " }\n-- c/main.tf --\n" + `variable "v" { ` + variable + " }\n" + `resource "t" "p" { ` + body + " }\n"
 	}
 	const disks = `{ for k, v in t.m : k => { id = v.id, size = 10 } }`
+	const outer = "\n-- o/main.tf --\n" + `module "c" { source = "../c"; key = 0 }`
 	const groups = `type = map(object({ name = string, server = string, port = optional(number, 80) }))`
 	const hiding = `join(",", [for part in split("#", t.b[0].id) : var.hidden])`
 	s := stories{}
@@ -67,6 +68,9 @@ func TestInstanceDependenciesThroughCalls(t *testing.T) {
 		"a key of modules, from a map that may be null":   {call(`count = 2`) + `locals { of = { for i, m in module.c : i => { id = m.idle } } }` + "\n" + `resource "t" "p" { for_each = local.of != null ? local.of : {} }` + unit, "p[1]", "c[1].idle c[1].other"},
 		"a count whose argument picks a constant":         {`locals { l = [for a in [0, 1] : { name = "n", id = t.a[a].id }] }` + "\n" + call(`count = length(local.l); v = local.l[count.index].name`) + unit, "c[1].idle", nothing},
 		"a barrier on an empty resource that asks":        {`resource "t" "idle" { for_each = local.ids != null ? {} : { q = 1 } }` + "\n" + `resource "t" "p" { depends_on = [t.idle] }`, "p", nothing},
+		"a barrier takes an argument that nothing reads":  {call(`count = 1; v = t.b[0].id`) + `resource "t" "p" { depends_on = [module.c] }` + unit, "p", "b[0] c[0].idle c[0].other"},
+		"a barrier takes the modules inside":              {`module "o" { source = "./o" }` + "\n" + `resource "t" "p" { depends_on = [module.o] }` + outer + unit, "p", "o.c.idle o.c.other"},
+		"a call's depends_on reaches the modules inside":  {`module "o" { source = "./o"; depends_on = [t.b] }` + outer + unit, "o.c.idle", allOfB},
 		"a validation of keys":                            {given(disks, `validation { condition = join("", keys(var.v)) != ""; error_message = "No." }`, `in = var.v["y"].id`), "c.p", "m[y]"},
 		"a validation of ids":                             {given(disks, `validation { condition = alltrue([for d in var.v : d.id != ""]); error_message = "No." }`, `in = var.v["y"].id`), "c.p", allOfM},
 		"a sensitive map":                                 {given(`local.ids`, `sensitive = true`, `for_each = nonsensitive(toset(keys(var.v))); in = var.v[each.key]`), "c.p[y]", "m[y]"},

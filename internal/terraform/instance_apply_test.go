@@ -98,6 +98,15 @@ func TestInstanceFailureSkipsOnlyDownstream(t *testing.T) {
 				resource "t" "b" { in = local.rev; depends_on = [t.a] }`},
 			{set: `keys = toset(["x"]); rev = 2`, fail: "-a[y]", did: nothing, skipped: "~b:a[y]"},
 		},
+		"a barrier waits for a removed instance of a module": {
+			{config: `
+				module "m" { for_each = local.keys; source = "./m"; key = each.key }
+				resource "t" "b" { in = local.rev; depends_on = [module.m] }
+				-- m/main.tf --
+				variable "key" {}
+				resource "t" "a" { name = var.key }`},
+			{set: `keys = toset(["x"]); rev = 2`, fail: "-y", did: nothing, skipped: "~b:m[y].a"},
+		},
 		"positions do not shift": {{
 			config: `
 				resource "t" "a" { for_each = toset(["x", "y", "z"]) }

@@ -37,6 +37,12 @@ func TestResume(t *testing.T) {
 			{replace: "t.a", fail: "-a"},
 			{resume: true, planned: "-a(deposed)"},
 		},
+		"a tainted object is no object that an excluded one uses": {
+			{config: `resource "t" "a" { count = local.rev; provisioner "shell" { command = "a${count.index}" } }` + "\n" + `resource "t" "b" { depends_on = [t.a] }`},
+			{set: "rev = 2"},
+			{set: "rev = 3", exclude: "t.b", fail: "!a2"},
+			{resume: true, did: "-a[2] +a[2] !a2"},
+		},
 		"the selection is kept": {{config: pair}, {set: "rev = 2", target: "t.a", fail: "~a"}, {resume: true, did: "~a"}},
 		"a destroy":             {{config: pair}, {destroy: true, exclude: "t.c", fail: "-b"}, {resume: true, did: "-b"}, {resume: true, did: nothing}},
 		"what failed to plan stays out": {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -11,6 +12,7 @@ import (
 	"github.com/hashicorp/terraform/internal/addrs"
 	"github.com/hashicorp/terraform/internal/instancedeps"
 	"github.com/hashicorp/terraform/internal/plans"
+	"github.com/hashicorp/terraform/internal/states"
 )
 
 // history applies a configuration, and returns it with an edit that is pending.
@@ -85,6 +87,10 @@ func TestModelSameAsStock(t *testing.T) {
 			return
 		}
 		r.same("plan", modelChanges(theirs.plan), modelChanges(ours.plan))
+		// Stock writes the results of checks in no order.
+		lines := func(state *states.State) []string { return slices.Sorted(strings.Lines(string(r.encode(state)))) }
+		r.same("lines of the state", lines(stock.state), lines(r.reload(r.state, true)))
+		stock.state.CheckResults, r.state.CheckResults = nil, nil
 		r.same("state", []string{string(r.encode(stock.state))}, []string{string(r.encode(r.reload(r.state, true)))})
 	})
 }

@@ -186,7 +186,10 @@ func (r *modelRun) try(c modelConfig, step modelStep) (result modelResult) {
 	}
 	r.state = r.reload(state, step.stock)
 	r.checkConservation(r.state, r.world)
-	r.checkLedger()
+	// When an update fails, stock stores the new dependencies beside the old values.
+	if !step.stock || !diags.HasErrors() {
+		r.checkLedger()
+	}
 	r.checkCanaries(result)
 	if !step.stock {
 		r.checkStockDestroys()

@@ -101,6 +101,7 @@ func TestWhereReferencesCount(t *testing.T) {
 		`depends_on = [t.a]`:                                       "a[0] a[1]",
 		`depends_on = [t.a[1 - count.index]]`:                      "a[0]",
 		`lifecycle { replace_triggered_by = [t.b[count.index]] }`:  "b[1]",
+		`lifecycle { max_parallel = length(t.b[0].id) }`:           "b[0]",
 		`lifecycle { replace_on_change = local.ids[count.index] }`: "a[1]",
 		"lifecycle {\n precondition {\n condition = t.a[0].id != \"\"\n error_message = t.b[1].id\n}\n}": "a[0] b[1]",
 	} {

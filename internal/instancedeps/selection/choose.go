@@ -142,7 +142,7 @@ func (s *Selection) exclude(c *Choice, nodes, users []instancedeps.Addr) (inUse 
 				continue
 			}
 			instance := instancedeps.InstanceAddr(stored.Addr)
-			if o := s.Outcomes[instance]; o != nil && o.Change != nil && o.Change.Action.IsReplace() && !c.excluded.Has(instance) {
+			if o := s.Outcomes[instance]; o != nil && o.Change != nil && o.Change.Action.IsReplace() && !c.excluded.Has(instance) && !s.redoesCreate(o.Change) {
 				nodes, c.inUse[instance] = append(nodes, instance), true
 			}
 		}

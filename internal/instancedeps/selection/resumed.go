@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/hashicorp/terraform/internal/instancedeps"
+	"github.com/hashicorp/terraform/internal/plans"
 )
 
 // Under -resume, what the saved plan left out for a failure or a deferral stays out,
@@ -22,6 +23,13 @@ func (s *Selection) StaysDeferred(addr instancedeps.Addr) bool {
 	}
 	_, found := slices.BinarySearchFunc(s.Resumes.Deferrals, addr.Name, func(d instancedeps.Deferral, name string) int { return strings.Compare(d.Addr, name) })
 	return found && (s.Destroying() || s.Resumes.LeavesOut(addr))
+}
+
+// redoesCreate reports whether a change replaces the tainted object that the saved
+// plan's apply left. What that plan left out has never had that object's values.
+func (s *Selection) redoesCreate(change *plans.ResourceInstanceChange) bool {
+	return s.Resumes != nil && change.ActionReason == plans.ResourceInstanceReplaceBecauseTainted &&
+		!s.Resumes.LeavesOut(instancedeps.InstanceAddr(change.Addr))
 }
 
 // leftOutBySavedPlan lists the nodes that the saved plan left out for failures, and

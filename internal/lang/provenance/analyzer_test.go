@@ -282,6 +282,7 @@ func TestQuestionsAboutShape(t *testing.T) {
 		{`[[for i in [0, 1, 2] : t.a[i].id if i < length(local.joined)], 1]`, "a"},
 
 		// These read values.
+		{`keys({ for i in [0, 1] : t.a[i].name => 1 })[1]`, "a[1]"},
 		{`contains(values(local.ids), "x") ? t.m["x"].id : null`, "m< m[x]?"},
 		{`[alltrue([for d in local.disks : d.id != ""]), t.m["x"].id]`, "m m[x]"},
 		{`[local.ids == { x = "" }, t.m["x"].id]`, "m m[x]"},
