@@ -35,12 +35,17 @@ func TestEachNewOptionIsNamedAsGiven(t *testing.T) {
 		"-allow-deferral":                       "-allow-deferral",
 		"-converge":                             "-converge",
 		"-fail-fast":                            "-fail-fast",
+		"-keep-going":                           "-keep-going",
 	} {
 		args, diags := ParseApply([]string{"-target=a.z", arg})
 		options, moreDiags := args.Operation.Instances(args.Operation.PlanMode, false)
 		if got := strings.Join(options.Given, ","); got != want || len(diags)+len(moreDiags) > 0 {
 			t.Errorf("%s: got %q, want %q; %v", arg, got, want, diags.Append(moreDiags).Err())
 		}
+	}
+	args, _ := ParseApply([]string{"-resume", "saved"})
+	if options, diags := args.Operation.Instances(args.Operation.PlanMode, true); strings.Join(options.Given, ",") != "-resume" || len(diags) > 0 {
+		t.Errorf("-resume: got %q; %v", options.Given, diags.Err())
 	}
 }
 
