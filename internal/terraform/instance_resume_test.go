@@ -11,6 +11,10 @@ func TestResume(t *testing.T) {
 		resource "t" "a" { count = 2; pin = timestamp(); provisioner "shell" { command = "a${count.index}" } }
 		resource "t" "b" { count = 2; in = t.a[count.index].id }
 		output "b" { value = t.b[*].in }`
+	// b depends on all of a until the key is known.
+	const widely = `
+		resource "t" "a" { count = 2 }
+		resource "t" "b" { in = t.a[length(t.a[0].id) * 0].id }`
 	halfDone := []runStep{{config: pair}, {set: "rev = 2", fail: "~b"}}
 	// meanwhile applies another plan, and keeps the first as the one to resume.
 	meanwhile := func(step runStep, back string) func(*estate) {
@@ -42,6 +46,14 @@ func TestResume(t *testing.T) {
 			{set: "rev = 2"},
 			{set: "rev = 3", exclude: "t.b", fail: "!a2"},
 			{resume: true, did: "-a[2] +a[2] !a2"},
+		},
+		"what a wide dependency took is still taken": {
+			{config: widely, target: "t.b", fail: "+a[1]", skipped: "+b:a[1]"},
+			{resume: true, did: "+a[1] +b"},
+		},
+		"what a wide dependency excluded stays out": {
+			{config: widely + "\n" + `resource "t" "c" {}`, exclude: "t.a[1]", fail: "+c", planned: "+a[0] +c"},
+			{resume: true, did: "+c"},
 		},
 		"the selection is kept": {{config: pair}, {set: "rev = 2", target: "t.a", fail: "~a"}, {resume: true, did: "~a"}},
 		"a destroy":             {{config: pair}, {destroy: true, exclude: "t.c", fail: "-b"}, {resume: true, did: "-b"}, {resume: true, did: nothing}},

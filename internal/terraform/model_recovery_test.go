@@ -63,7 +63,9 @@ func TestModelKeepGoing(t *testing.T) {
 			}
 		}
 		r.same("failed without a cause", nil, modelWithout(failed, failing...))
-		if plain.HasErrors() != (len(failed) > 0) || plan.FailureErrors.HasErrors() != plain.HasErrors() || (plan.Complete && plain.HasErrors()) {
+		// A stand-in can prove the record of an object that has none, and so keep it out of a targeted destroy.
+		fails := plain.HasErrors() && (len(failed) > 0 || !step.destroy || len(step.targets) == 0)
+		if fails != (len(failed) > 0) || plan.FailureErrors.HasErrors() != fails || (plan.Complete && fails) {
 			r.Fatalf("%q failed with %v, and without the option: %v", failed, plan.FailureErrors.Err(), plain.Err())
 		}
 

@@ -43,6 +43,11 @@ func (s *Selection) BlocksToWalk(g planned.BlockGraph, mayBeReplaced func(planne
 		}
 	}
 	maps.Copy(blocks, s.session.alsoWalk)
+	for _, addr := range s.takenBySavedPlan() {
+		if instance, ok := addr.Parse(); ok {
+			blocks.Add(instance.ConfigResource())
+		}
+	}
 	for _, block := range s.configured {
 		if blocks.Has(block) {
 			blocks.Add(g.Behind(block)...)

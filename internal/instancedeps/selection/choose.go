@@ -164,6 +164,7 @@ func (s *Selection) takeTargets(c *Choice) {
 	}
 	c.taken, c.added = instancedeps.Reached{}, map[instancedeps.Addr]instancedeps.Addition{}
 	c.take(named...)
+	c.take(s.takenBySavedPlan()...)
 	if s.PreDestroyRefresh {
 		return
 	}

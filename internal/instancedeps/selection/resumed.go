@@ -8,8 +8,9 @@ import (
 	"github.com/hashicorp/terraform/internal/plans"
 )
 
-// Under -resume, what the saved plan left out for a failure or a deferral stays out,
-// though it might be planned now.
+// Under -resume, the saved plan's selection stands: what it took is taken, and what it
+// left out stays out. The options alone might choose otherwise now, since a dependency
+// that was wide for an unknown value is exact once that value is known.
 
 // StaysUnknown reports whether the saved plan did not know a group's keys.
 func (s *Selection) StaysUnknown(group instancedeps.Addr) bool {
@@ -32,8 +33,19 @@ func (s *Selection) redoesCreate(change *plans.ResourceInstanceChange) bool {
 		!s.Resumes.LeavesOut(instancedeps.InstanceAddr(change.Addr))
 }
 
-// leftOutBySavedPlan lists the nodes that the saved plan left out for failures, and
-// the root outputs that it did not update.
+// takenBySavedPlan lists the instances that the saved plan took besides its targets.
+func (s *Selection) takenBySavedPlan() (instances []instancedeps.Addr) {
+	if s.Resumes == nil || s.PreDestroyRefresh {
+		return nil
+	}
+	for _, addition := range s.Resumes.Additions {
+		instances = append(instances, instancedeps.InstanceNamed(addition.Addr))
+	}
+	return instances
+}
+
+// leftOutBySavedPlan lists the nodes that the saved plan left out for failures or
+// exclusions, and the root outputs that it did not update.
 func (s *Selection) leftOutBySavedPlan() (nodes []instancedeps.Addr) {
 	if s.Resumes == nil {
 		return nil
@@ -44,7 +56,9 @@ func (s *Selection) leftOutBySavedPlan() (nodes []instancedeps.Addr) {
 		}
 	}
 	for addr, node := range s.Resumes.Nodes {
-		if addr.Kind == instancedeps.Output && node.LeftOut {
+		// Under targets, an instance may be left out only because nothing wanted it.
+		excluded := addr.Kind == instancedeps.Instance && len(s.Excludes) > 0 && !s.Targeted() && !node.Removed && !s.StaysDeferred(addr)
+		if node.LeftOut && (excluded || addr.Kind == instancedeps.Output) {
 			nodes = append(nodes, addr)
 		}
 	}

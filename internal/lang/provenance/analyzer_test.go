@@ -274,6 +274,7 @@ func TestQuestionsAboutShape(t *testing.T) {
 		{`local.ids == null ? null : local.ids["x"]`, "m[x]"},
 		{`local.disks != null ? local.disks["x"].size : null`, "m[x]<"},
 		{`[for l in [[{ id = t.a[0].id, n = 1 }]] : l[length(l) - 1].n][0]`, ""},
+		{`[for l in [[{ id = t.a[0].id, n = 1 }]] : concat([0, 0], [l[length(l) - 1].n])][0]`, ""},
 		{`[for l in [[{ id = t.a[0].id, n = 1 }]] : reverse(l)[length(l) - 1].n][0]`, ""},
 		{`[for l in [[{ id = t.a[0].id, n = 1 }]] : [{ n = 1 }][length(l) - 1].n][0]`, "a[0]<"},
 		{`keys(t.m) == ["x"] ? null : t.m["x"].id`, "m[x]"},

@@ -38,3 +38,14 @@ func (s *Set) tokens() (tokens []*Set) {
 	walk(s)
 	return tokens
 }
+
+// maxTokens bounds what each reader of a large collection has to look through.
+const maxTokens = 32
+
+// fewTokens returns the tokens of a set by themselves, or nil if they are many.
+func (s *Set) fewTokens() *Set {
+	if tokens := s.tokens(); len(tokens) <= maxTokens {
+		return Union(tokens...)
+	}
+	return nil
+}

@@ -137,8 +137,7 @@ func (t *tree) all() *Set {
 			t.set = t.set.besideConstant()
 		}
 		if t.trails != nil && len(sets) > 1 {
-			// Many picks together are no single one, and would be slow to look through.
-			t.set = t.trails.abbreviate(t.set).without(picks)
+			t.set = Union(t.trails.abbreviate(t.set).without(picks), t.set.fewTokens())
 		}
 	}
 	t.cached = true
