@@ -38,6 +38,7 @@ func (r *planRun) finishWalk(walker *ContextGraphWalker, changes *plans.Changes,
 	unchanged := keeper.OfUnchanged()
 	var choice *selection.Choice
 	if f.MayLeaveOut() {
+		maps.Copy(unchanged, keeper.OfBlockedImports()) // these objects are left out, and so keep their state
 		choice = r.selection.Choose(f.Input.HistoryWith(keeper.WithLinkedImports(unchanged)), changes, r.survivable()...)
 		r.setAsideFailures(choice)
 		diags = diags.Append(choice.Diagnostics(r.postponed, diags.HasErrors()))

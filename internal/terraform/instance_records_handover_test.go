@@ -175,6 +175,11 @@ func TestInstanceImportedAgain(t *testing.T) {
 			{destroy: true, target: "t.spare", planOnly: true, planned: "-spare"},
 			{destroy: true, exclude: "t.server", planned: "-spare"},
 		},
+		"an excluded import keeps what it may use": {
+			{config: keyed},
+			{set: "rev = 2", edit: importTwice("t.server", "t.server"), destroy: true, exclude: "t.server", planOnly: true, planned: "-spare"},
+			{replace: `t.disk["x"]`, exclude: "t.server", planned: nothing},
+		},
 		"once it has a record":  {{config: keyed}, {set: pending, edit: again, target: "t.disk"}, takesServer},
 		"after a failed update": {{config: keyed}, {set: pending, edit: again, fail: "~server"}, takesServer},
 		"once the old key has another object": {

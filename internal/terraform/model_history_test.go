@@ -65,6 +65,11 @@ func (r *modelRun) advance(c modelConfig) modelConfig {
 	case "exclude":
 		r.applyPart(c, modelStep{excludes: []string{r.pick(c, kind)}})
 	case "stock":
+		// An import stores no create_before_destroy, and stock may then find a cycle when it deletes the object.
+		imported := slices.ContainsFunc(c.blocks, func(b modelBlock) bool { return b.prefix != "k" })
+		if imported && r.fork().try(c, modelStep{stock: true}).diags.HasErrors() {
+			break
+		}
 		r.applyPart(c, modelStep{stock: true})
 	case "move":
 		c = c.move(rapid.IntRange(0, 1).Draw(r.T, "moved"))

@@ -155,6 +155,23 @@ func (p *Plan) OfUnchanged() map[instancedeps.Addr]*instancedeps.Record {
 	return records
 }
 
+// OfBlockedImports returns a record for each object that has no dependencies in the
+// state, as after an import, and that the plan neither refreshed nor found unchanged.
+// It is for the selection, which must keep all that such an object may be using.
+func (p *Plan) OfBlockedImports() map[instancedeps.Addr]*instancedeps.Record {
+	records := map[instancedeps.Addr]*instancedeps.Record{}
+	for _, o := range p.Outcomes {
+		if !o.IsManaged() || o.Unchanged || o.Blockers.None() || o.Deposed != addrs.NotDeposed || len(o.Blocks) == 0 || p.Stored(o) == nil {
+			continue
+		}
+		if was := p.Stored(o).StateObject(o.Addr, addrs.NotDeposed); was.MayBeImported() && len(was.Stock) == 0 {
+			was.Stock = o.Blocks
+			records[instancedeps.ObjectAddr(o.Addr, addrs.NotDeposed)] = was.Record.WithDependsOn(was.Entries())
+		}
+	}
+	return records
+}
+
 func sameBlocks(a, b []addrs.ConfigResource) bool {
 	setA, setB := instancedeps.BlockSet{}, instancedeps.BlockSet{}
 	setA.Add(a...)
