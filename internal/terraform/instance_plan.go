@@ -31,8 +31,11 @@ type planSession struct {
 	*selection.Session
 	// run is the walk in progress.
 	run *planRun
-	// refresh is the walk before those that plan a destroy, if there is one.
-	refresh *planRun
+	// refreshed is what the walk before those that plan a destroy has found, if there is
+	// one, and readByProviders the blocks that its providers are configured from. No more
+	// of that walk is kept, since it would be a quarter of a destroy's memory.
+	refreshed       *planned.Facts
+	readByProviders instancedeps.BlockSet
 	// errors has the diagnostics of the failures that the plan leaves out.
 	errors tfdiags.Diagnostics
 }
@@ -85,8 +88,6 @@ type planRun struct {
 	session *planSession
 	// blocks has what the walk keeps of each block. It is set when the walk begins.
 	blocks map[instancedeps.Addr]*walkedBlock
-	// readByProviders has, for a destroy, the blocks that providers are configured from.
-	readByProviders instancedeps.BlockSet
 	// standIns becomes the plan's StandInValues.
 	standIns []*plans.ResourceInstanceChangeSrc
 
@@ -130,10 +131,15 @@ func (c *Context) beginPlanWalk(config *configs.Config, state *states.State, res
 		KeepGoing: options.KeepGoing, Selective: isSelective(options, opts.Mode, session.Session),
 	})
 	r.analysis, r.cascades, r.selection = analysis.New(r.facts, analysisWalk{r}), cascade.New(r.facts), selection.New(options, r.facts, session.Session)
-	if session.run = r; r.facts.PreDestroyRefresh {
-		session.refresh = r
+	last := session.run
+	session.run = r
+	afterRefresh := r.facts.Destroying() && last != nil && last.facts.PreDestroyRefresh
+	if afterRefresh && last.graph != nil {
+		// The graph of a destroy has no vertex for a block, so only the refresh's can tell.
+		session.refreshed, session.readByProviders = last.facts, instancedeps.BlockSet{}
+		session.readByProviders.Add(blocksAmong(last.graph.Ancestors(verticesWhere(last.graph, isProvider)...))...)
 	}
-	if resumed := opts.Instances.resumed; resumed != nil && (session.refresh == nil || session.refresh == r) {
+	if resumed := opts.Instances.resumed; resumed != nil && !afterRefresh && session.refreshed == nil {
 		resumed.state, resumed.finished = state, nil
 	}
 
@@ -143,7 +149,7 @@ func (c *Context) beginPlanWalk(config *configs.Config, state *states.State, res
 		diags = c.prePlanVerifyTargetedMoves(results, append(targeted, addrs.ConfigResource{})).Append(diags)
 	}
 	if r.facts.Destroying() {
-		diags = diags.Append(r.beginDestroy(c, session.refresh))
+		diags = diags.Append(r.beginDestroy(c))
 	}
 	return r, diags
 }
@@ -171,24 +177,21 @@ func moveRecords(state *states.State, results refactoring.MoveResults) (list []s
 	return list
 }
 
-// beginDestroy decides on a destroy. refresh is the walk before it, if there was one.
-func (r *planRun) beginDestroy(c *Context, refresh *planRun) tfdiags.Diagnostics {
+// beginDestroy decides on a destroy.
+func (r *planRun) beginDestroy(c *Context) tfdiags.Diagnostics {
 	var diags tfdiags.Diagnostics
-	var refreshed *planned.Facts
-	if refresh == nil || refresh.graph == nil {
+	refreshed := r.session.refreshed
+	if refreshed == nil {
 		diags = r.rollsWithoutRefresh(c)
 	} else {
-		r.facts.Table.Rolls = refresh.facts.Table.Rolls
-		// The graph of a destroy has no vertex for a block, so only the refresh's can tell.
-		refreshed, r.readByProviders = refresh.facts, instancedeps.BlockSet{}
-		r.readByProviders.Add(blocksAmong(refresh.graph.Ancestors(verticesWhere(refresh.graph, isProvider)...))...)
+		r.facts.Table.Rolls = refreshed.Table.Rolls
 	}
 	diags = diags.Append(r.selection.ChooseDestroys())
 	r.selection.NoteOutputReads(refreshed, sync.OnceValue(func() *globalref.Analyzer {
 		references, _ := c.referenceAnalyzer(r.config, r.input) // the walk reports missing schemas
 		return references
 	}))
-	standIns, moreDiags := r.selection.FillInsForProviders(refreshed, r.readByProviders)
+	standIns, moreDiags := r.selection.FillInsForProviders(refreshed, r.session.readByProviders)
 	r.standIns = standIns
 	return diags.Append(moreDiags)
 }

@@ -29,7 +29,7 @@ func (r *planRun) finishWalk(walker *ContextGraphWalker, changes *plans.Changes,
 		for _, deferred := range walker.Deferrals.GetDeferredChanges() {
 			f.Table.Deferrals = append(f.Table.Deferrals, instancedeps.Deferral{Addr: deferred.Change.Addr.String(), Reason: instancedeps.DeferredByProvider})
 		}
-		r.selection.FinishDestroy(r.readByProviders, changes, prior, previous)
+		r.selection.FinishDestroy(r.session.readByProviders, changes, prior, previous)
 		return r.hintAtKeepGoing(diags, len(changes.Resources) > 0).Append(records.WarnOfUnreadable(r.session.Original))
 	}
 
