@@ -32,10 +32,28 @@ func (s modelSide) run(c modelConfig, step modelStep, fail ...string) (modelSide
 	if c = c.unrolled(s.twin); step.stock && step.dependents {
 		step.targets = s.dependentsInGraph(c, step.targets[0])
 	}
+	if step.stock && !step.destroy {
+		step.targets = slices.Concat(step.targets, c.removedBehindBarriers(step.targets))
+	}
 	if len(fail) > 0 {
 		return s, s.try(c, step)
 	}
 	return s, s.applyPart(c, step)
+}
+
+// removedBehindBarriers lists the keys that may have been removed from the blocks in
+// the depends_on of the targets and of all they need. A depends_on takes removed keys,
+// in stock too, but a twin has no block left to name, so it must target them itself.
+func (c modelConfig) removedBehindBarriers(targets []string) (names []string) {
+	for _, name := range c.upstream(targets...) {
+		i, _ := modelPosition(name)
+		for _, block := range c.blocks[i].after {
+			for k := c.blocks[block].size; k < modelMaxSize; k++ {
+				names = append(names, modelName(block, k))
+			}
+		}
+	}
+	return modelSorted(names)
 }
 
 // dependentsInGraph lists an instance and all that follow it in stock's graph of a
