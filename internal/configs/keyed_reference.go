@@ -3,8 +3,10 @@ package configs
 import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
+	hcljson "github.com/hashicorp/hcl/v2/json"
 
 	"github.com/hashicorp/terraform/internal/addrs"
+	"github.com/hashicorp/terraform/internal/lang/hoist"
 	"github.com/hashicorp/terraform/internal/lang/langrefs"
 )
 
@@ -27,20 +29,36 @@ func SplitKeyedReference(expr hcl.Expression) (hcl.Traversal, []hcl.Expression) 
 
 // decodeKeyedDependsOn is DecodeDependsOn for the blocks that take computed
 // keys. It returns the collection in place of such an entry, and stores the
-// entry in keyed under the same index.
+// entry in keyed under the same index. A for expression is one entry, whether it
+// stands in the list or in its place.
 func decodeKeyedDependsOn(attr *hcl.Attribute, keyed *map[int]hcl.Expression) ([]hcl.Traversal, hcl.Diagnostics) {
 	var traversals []hcl.Traversal
 	entries, diags := hcl.ExprList(attr.Expr)
+	if asLoop(attr.Expr) != nil {
+		entries, diags = []hcl.Expression{attr.Expr}, nil
+	}
 	for _, entry := range entries {
 		native, nativeDiags := unwrapJSONRefExpr(entry)
 		collection, keys := SplitKeyedReference(native)
-		if nativeDiags.HasErrors() || collection == nil || len(keys) == 0 {
+		switch loop := asLoop(entry); {
+		case loop != nil:
+			native = loop
+			collection, _ = SplitKeyedReference(loop.ValExpr)
+			if loopDiags := checkDependencyLoop(loop); loopDiags.HasErrors() {
+				diags = diags.Extend(loopDiags)
+				continue
+			}
+		case nativeDiags.HasErrors() || collection == nil || len(keys) == 0:
 			plain, plainDiags := DecodeDependsOn(&hcl.Attribute{Expr: listOf{entry}})
 			traversals, diags = append(traversals, plain...), diags.Extend(plainDiags)
 			continue
+		default:
+			if syntaxDiags := checkReferenceSyntax(native); syntaxDiags.HasErrors() {
+				diags = diags.Extend(syntaxDiags)
+			} else {
+				diags = diags.Extend(checkKeyedDependency(native))
+			}
 		}
-
-		diags = diags.Extend(checkKeyedDependency(native, collection, keys))
 		if *keyed == nil {
 			*keyed = map[int]hcl.Expression{}
 		}
@@ -50,15 +68,43 @@ func decodeKeyedDependsOn(attr *hcl.Attribute, keyed *map[int]hcl.Expression) ([
 	return traversals, diags
 }
 
+// asLoop returns an expression if it is a for expression, and otherwise nil. In JSON
+// that is a string which holds one, bare as a reference would be, or in "${ }".
+func asLoop(expr hcl.Expression) *hclsyntax.ForExpr {
+	native, _ := unwrapJSONRefExpr(expr)
+	if loop, ok := native.(*hclsyntax.ForExpr); ok {
+		return loop
+	}
+	if hcljson.IsJSONExpression(expr) {
+		template, _ := hoist.FromJSON(expr, func(object *hclsyntax.ObjectConsExpr) hclsyntax.Expression { return object })
+		if wrap, ok := template.(*hclsyntax.TemplateWrapExpr); ok {
+			return asLoop(wrap.Wrapped)
+		}
+	}
+	return nil
+}
+
+func checkDependencyLoop(loop *hclsyntax.ForExpr) hcl.Diagnostics {
+	if diags := checkReferenceSyntax(loop); diags.HasErrors() {
+		return diags
+	}
+	collection, _ := SplitKeyedReference(loop.ValExpr)
+	if loop.KeyExpr != nil || collection == nil || collection.RootName() == loop.KeyVar || collection.RootName() == loop.ValVar ||
+		checkKeyedDependency(loop.ValExpr).HasErrors() {
+		return errorAt(loop.Range(), "Invalid depends_on reference",
+			"A for expression in depends_on must give a list, and pick one instance of a resource or of a module call in each turn, as in [for k in each.value.after : aws_subnet.a[k]].")
+	}
+	return nil
+}
+
 // listOf presents one entry as a list, to upstream's decoders of whole lists.
 type listOf struct{ hcl.Expression }
 
 func (l listOf) ExprList() []hcl.Expression { return []hcl.Expression{l.Expression} }
 
-func checkKeyedDependency(entry hcl.Expression, collection hcl.Traversal, keys []hcl.Expression) hcl.Diagnostics {
-	if diags := checkReferenceSyntax(entry); diags.HasErrors() {
-		return diags
-	}
+// checkKeyedDependency is given an entry whose references parse.
+func checkKeyedDependency(entry hcl.Expression) hcl.Diagnostics {
+	collection, keys := SplitKeyedReference(entry)
 	ref, _ := addrs.ParseRef(collection)
 	_, isResource := ref.Subject.(addrs.Resource)
 	_, isCall := ref.Subject.(addrs.ModuleCall)

@@ -43,3 +43,13 @@ func Abridged(lines []string) []string {
 	}
 	return lines
 }
+
+// CycleError reports a loop. Its summary has the names as stock's does, and each line says
+// what one of them needs, and where. advice may be empty.
+func CycleError(names, lines []string, advice string) tfdiags.Diagnostic {
+	detail := "Each of these needs the next, so none can come first:\n  - " + strings.Join(Abridged(lines), "\n  - ")
+	if advice != "" {
+		detail += "\n\n" + advice
+	}
+	return tfdiags.Sourceless(tfdiags.Error, "Cycle: "+strings.Join(Abridged(names), ", "), detail)
+}

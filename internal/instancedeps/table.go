@@ -155,6 +155,10 @@ type Table struct {
 	// root output, the managed Instance and Resource addresses that the output reads.
 	OutputReads map[string][]Addr `json:",omitempty"`
 
+	// Unlisted has, by the name of each block in a knot, the blocks of that knot which
+	// stock's list of dependencies must leave out. The block itself is one.
+	Unlisted map[string][]Addr `json:",omitempty"`
+
 	// The lists below are sorted by address.
 	Additions    []Addition
 	Deferrals    []Deferral

@@ -4,8 +4,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/hashicorp/hcl/v2"
-
 	"github.com/hashicorp/terraform/internal/configs"
 	"github.com/hashicorp/terraform/internal/dag"
 	"github.com/hashicorp/terraform/internal/instancedeps"
@@ -44,13 +42,9 @@ type applyRun struct {
 	oldObjects map[string]Semaphore
 	// needed is [instancedeps.Table.Needed], worked out on first use.
 	needed func() instancedeps.Reached
-	// visit is upstream's function that runs one vertex.
-	visit dag.WalkFunc
 
-	// These cache what can be told from the syntax of a block or a named value.
-	trials     memo[trialKey, trial]
-	blockSites memo[*configs.Resource, pickSites]
-	valueSites memo[hcl.Expression, pickSites]
+	// trials caches what can be told from the syntax of a block.
+	trials memo[trialKey, trial]
 
 	// mu guards all below.
 	mu       sync.Mutex
@@ -72,7 +66,7 @@ func applySteps(plan *plans.Plan, forWalk bool) stepRewriter {
 	if table == nil {
 		return nil
 	}
-	return func(step GraphTransformer) []GraphTransformer {
+	rewrite := func(step GraphTransformer) []GraphTransformer {
 		switch step.(type) {
 		case *DeferredTransformer:
 			return nil // applyValues has their values
@@ -90,6 +84,10 @@ func applySteps(plan *plans.Plan, forWalk bool) stepRewriter {
 		}
 		return linearStep(step, true)
 	}
+	if table.Mode == instancedeps.PerInstance {
+		return untying(rewrite)
+	}
+	return rewrite
 }
 
 // destroysWhatIsKept returns a test for the second half of a replacement that has
@@ -118,6 +116,7 @@ func wasWalked(table *instancedeps.Table, v dag.Vertex) bool {
 func newApplyRun(plan *plans.Plan, config *configs.Config, g *Graph) *applyRun {
 	r := &applyRun{walkBase: walkBase{config: config, input: plan.PriorState}, plan: plan, table: plan.InstanceDeps}
 	r.operations = findOperations(g, plan)
+	r.noteKnots(g)
 	r.schedule(g)
 	return r
 }
@@ -175,10 +174,9 @@ func (r *applyRun) keysUnknown(group instancedeps.Addr) bool {
 func (r *applyRun) admitUnknown() admitter { return nil }
 
 func (r *applyRun) walk(g *Graph, visit dag.WalkFunc) (diags tfdiags.Diagnostics) {
-	if !r.begin(g) {
+	if !r.begin(g, visit) {
 		return r.walkSubgraph(g, visit)
 	}
-	r.visit = visit
 	if err := r.tasks.resolve(); err != nil {
 		return explainOrder(err, r.config)
 	}

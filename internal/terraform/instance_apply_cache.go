@@ -6,7 +6,12 @@ type cacheClock struct {
 	// now counts the tasks that have ended.
 	now int
 
-	newest  *valueCache
+	// early is for the tasks that must read no file, and inKnots for those that may.
+	early, inKnots startedCache
+}
+
+type startedCache struct {
+	*valueCache
 	started int
 }
 
@@ -16,9 +21,13 @@ func (c *cacheClock) tick() { c.now++ }
 // nothing from before the caller's dependencies finished. Instances that queue
 // together for a -parallelism slot share one, so a large local is not evaluated
 // once for each.
-func (c *cacheClock) since(time int) *valueCache {
-	if c.newest == nil || c.started < time {
-		c.newest, c.started = &valueCache{}, c.now
+func (c *cacheClock) since(time int, readsFiles bool) *valueCache {
+	newest := &c.early
+	if readsFiles {
+		newest = &c.inKnots
 	}
-	return c.newest
+	if newest.valueCache == nil || newest.started < time {
+		*newest = startedCache{&valueCache{}, c.now}
+	}
+	return newest.valueCache
 }

@@ -105,13 +105,17 @@ func besidesArguments(n *NodeAbstractResourceInstance, provisioned bool) (exprs 
 
 // outsideCalls lists the calls in an expression for which [lang.ReadsOutside] holds.
 // The expression may be nil.
-func outsideCalls(expr hcl.Expression) (calls []*hclsyntax.FunctionCallExpr) {
+func outsideCalls(expr hcl.Expression) []*hclsyntax.FunctionCallExpr {
+	return callsIn(expr, lang.ReadsOutside)
+}
+
+func callsIn(expr hcl.Expression, matches func(name string) bool) (calls []*hclsyntax.FunctionCallExpr) {
 	if expr == nil {
 		return nil
 	}
 	if native, ok := provenance.Native(expr).(hclsyntax.Expression); ok {
 		_ = hclsyntax.VisitAll(native, func(node hclsyntax.Node) hcl.Diagnostics { // the visit returns no diagnostics
-			if call, ok := node.(*hclsyntax.FunctionCallExpr); ok && lang.ReadsOutside(call.Name) {
+			if call, ok := node.(*hclsyntax.FunctionCallExpr); ok && matches(call.Name) {
 				calls = append(calls, call)
 			}
 			return nil

@@ -37,7 +37,9 @@ func (r *applyRun) evaluate(ctx *BuiltinEvalContext, v GraphNodeExecutable) tfdi
 	// A failed value is set only once its failure is noted. So a reader that finds
 	// the value, and then asks for failures, cannot miss this one.
 	case *NodeLocal:
-		val, diags := evaluateLocalValue(n.Config, n.Addr.LocalValue, n.Addr.String(), ctx)
+		config := *n.Config
+		config.Expr, _ = r.pin(instancedeps.LocalAddr(n.Addr), config.Expr)
+		val, diags := evaluateLocalValue(&config, n.Addr.LocalValue, n.Addr.String(), ctx)
 		defer ctx.NamedValues().SetLocalValue(n.Addr, val)
 		return r.valueError(instancedeps.LocalAddr(n.Addr), diags)
 	case *nodeModuleVariable:

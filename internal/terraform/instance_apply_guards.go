@@ -31,6 +31,8 @@ type guard struct {
 	task, turn schedule.Task
 	// early is set while the guard may run ahead of its vertex's turn.
 	early bool
+	// inKnot is set if that turn is the one of the knot's operations, which need the guard.
+	inKnot bool
 }
 
 // addGuards gives a task to each guard in the table. Those whose result the plan
@@ -75,6 +77,9 @@ func (r *applyRun) addGuards(vertices []dag.Vertex, prerequisites map[instancede
 			continue
 		}
 		g.turn = t.vertices[owner].turn
+		if k := r.knotOf[owner]; k != nil && r.table.Nodes[addr].Guarded {
+			g.turn, g.inKnot = t.vertices[k.joins[stageInstances]].work, true
+		}
 		g.task = t.add(addr.Name+" (conditions)", func(upstream schedule.Outcome) schedule.Result { return r.runGuard(g, upstream) })
 		if guards[addr] = g; r.table.Nodes[addr].Guarded {
 			prerequisites[addr], g.early = g.task, t.mayOvertake && !slices.ContainsFunc(g.expressions(), r.readsOutside)
@@ -104,7 +109,7 @@ func (r *applyRun) runGuard(g *guard, upstream schedule.Outcome) schedule.Result
 	if upstream.Blocked {
 		return schedule.Result{Outcome: r.outcomeOf(g.addr, upstream)}
 	}
-	ctx, release := r.contextAhead(g.module)
+	ctx, release := r.contextAhead(g.module, g.inKnot && !g.early)
 	defer release()
 	if reads, _ := r.tasks.Ended(r.tasks.readsOf(g.addr)); g.early && !reads.Blocked && !r.table.LeavesOut(g.addr) && slices.ContainsFunc(g.expressions(), func(expr hcl.Expression) bool {
 		val, diags := ctx.EvaluationScope(nil, nil, EvalDataForNoInstanceKey).EvalExpr(expr, cty.DynamicPseudoType)

@@ -1,6 +1,7 @@
 package terraform
 
 import (
+	"slices"
 	"sync"
 
 	"github.com/zclconf/go-cty/cty"
@@ -9,6 +10,7 @@ import (
 	"github.com/hashicorp/terraform/internal/dag"
 	"github.com/hashicorp/terraform/internal/instancedeps"
 	"github.com/hashicorp/terraform/internal/instancedeps/lifecycle"
+	"github.com/hashicorp/terraform/internal/instancedeps/records"
 	"github.com/hashicorp/terraform/internal/instancedeps/schedule"
 	"github.com/hashicorp/terraform/internal/plans"
 	"github.com/hashicorp/terraform/internal/states"
@@ -89,6 +91,9 @@ func findOperations(g *Graph, plan *plans.Plan) map[dag.Vertex]*operation {
 			op.Destroys, op.Late = true, key != addrs.NotDeposed || op.Action == plans.CreateThenDelete || (node != nil && node.Late)
 		} else {
 			op.ConfiguredBlocks, op.createFirst = op.creator.Dependencies, op.creator.CreateBeforeDestroy()
+			if unlisted, inKnot := plan.InstanceDeps.Unlisted[op.Addr.ConfigResource().String()]; inKnot {
+				op.ConfiguredBlocks, op.creator.Dependencies = append(slices.Clip(op.ConfiguredBlocks), op.Addr.ConfigResource()), records.Listed(op.ConfiguredBlocks, unlisted)
+			}
 			if plan.InstanceDeps.Mode == instancedeps.PerInstance {
 				op.followPlannedOrder(g)
 			}
@@ -156,7 +161,9 @@ func (r *applyRun) attempt(ctx *BuiltinEvalContext, op *operation) {
 			op.causes = r.failures.BehindValues[op.Instance]
 		}
 		halted, mayHaveUnknowns, unplaced = r.halted(), r.mayHaveUnknowns(), r.failures.Unplaced
-		ctx.reader.cache = r.caches.since(op.since)
+		// In a knot its turn comes before the vertices of the values that it reads.
+		ctx.reader.readsFiles = !op.early && r.knotOf[op.vertex] != nil
+		ctx.reader.cache = r.caches.since(op.since, ctx.reader.readsFiles)
 	})
 	switch {
 	case len(op.causes) > 0:

@@ -24,7 +24,7 @@ func (r *applyRun) previewOf(create *operation) func(schedule.Outcome) schedule.
 	return func(upstream schedule.Outcome) schedule.Result {
 		_, atTurn := r.tasks.Ended(create.turn)
 		_, allApplied := r.tasks.Ended(reads)
-		ctx, release := r.contextAhead(create.Addr.Module)
+		ctx, release := r.contextAhead(create.Addr.Module, false)
 		defer release()
 		var halted bool
 		r.locked(func() { halted = r.halted() })
@@ -84,11 +84,13 @@ func failedPreconditions(ctx *BuiltinEvalContext, n *NodeAbstractResourceInstanc
 // contextAhead waits for a slot under -parallelism, and returns a context for a
 // task that has no vertex. It sees all that has finished by the time of the call,
 // and evaluates named values on demand.
-func (r *applyRun) contextAhead(module addrs.ModuleInstance) (ctx *BuiltinEvalContext, release func()) {
+func (r *applyRun) contextAhead(module addrs.ModuleInstance, readsFiles bool) (ctx *BuiltinEvalContext, release func()) {
 	var since int
 	r.locked(func() { since = r.caches.now })
 	release = r.acquire()
 	ctx = moduleContext(r.walker.EvalContext(), module)
-	r.locked(func() { ctx.reader.cache, ctx.reader.onDemand = r.caches.since(since), true })
+	r.locked(func() {
+		ctx.reader.cache, ctx.reader.onDemand, ctx.reader.readsFiles = r.caches.since(since, readsFiles), true, readsFiles
+	})
 	return ctx, release
 }

@@ -11,7 +11,7 @@ import (
 
 // write describes a create or update to package records.
 func (op *operation) write() records.Write {
-	return records.Write{Addr: op.Addr, Action: op.Action, Blocks: op.creator.Dependencies, Watched: op.watched}
+	return records.Write{Addr: op.Addr, Action: op.Action, Blocks: op.ConfiguredBlocks, Watched: op.watched}
 }
 
 // recordApplied gives an object its record, just before the object is written to the state.

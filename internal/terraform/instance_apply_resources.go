@@ -76,11 +76,12 @@ func (r *applyRun) resourceValue(addr addrs.AbsResource) (cty.Value, bool) {
 	return repeatedValue(config.Count, config.ForEach, keys, vals), true
 }
 
-// instanceValues returns the values of some instances of a resource, which must be in the table.
 func (r *applyRun) instanceValues(addr addrs.AbsResource, keys []addrs.InstanceKey) ([]cty.Value, bool) {
 	members := make([]instancedeps.Addr, len(keys))
 	for i, key := range keys {
-		members[i] = instancedeps.InstanceAddr(addr.Instance(key))
+		if members[i] = instancedeps.InstanceAddr(addr.Instance(key)); r.table.Nodes[members[i]] == nil {
+			return nil, false
+		}
 	}
 	return r.values.read(r.config.Resource(addr.Config()), members)
 }
@@ -95,10 +96,14 @@ func (v *applyValues) read(config *configs.Resource, members []instancedeps.Addr
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	vals := make([]cty.Value, len(members))
+	var unknown cty.Value
 	for i, member := range members {
 		val, ok := v.values[member]
 		if instance := r.table.Nodes[member]; !ok {
-			val = cty.UnknownVal(schema.Body.ImpliedType())
+			if unknown == cty.NilVal {
+				unknown = placeholder(schema.Body)
+			}
+			val = unknown
 			if standIn := v.standIns[member]; standIn != nil {
 				if change, err := standIn.Decode(schema); err == nil {
 					val = change.After

@@ -40,13 +40,16 @@ func dependsOnKeyReferences(keyed map[int]hcl.Expression) (refs []*addrs.Referen
 	return refs
 }
 
-func keyReferences(entry hcl.Expression) (refs []*addrs.Reference) {
-	_, keys := configs.SplitKeyedReference(entry)
-	for _, key := range keys {
-		more, _ := langrefs.ReferencesInExpr(addrs.ParseRef, key)
-		refs = append(refs, more...)
+// keyReferences lists the references in an entry, but for that to the collection it picks from.
+func keyReferences(entry hcl.Expression) []*addrs.Reference {
+	refs, _ := langrefs.ReferencesInExpr(addrs.ParseRef, entry)
+	if loop, ok := entry.(*hclsyntax.ForExpr); ok {
+		entry = loop.ValExpr
 	}
-	return refs
+	collection, _ := configs.SplitKeyedReference(entry)
+	return slices.DeleteFunc(refs, func(ref *addrs.Reference) bool {
+		return collection == nil || ref.SourceRange.ToHCL().Overlaps(collection.SourceRange())
+	})
 }
 
 func (n *NodeValidatableResource) validateMetaArguments(ctx EvalContext) tfdiags.Diagnostics {
@@ -60,7 +63,7 @@ func (n *NodeValidatableResource) validateMetaArguments(ctx EvalContext) tfdiags
 		refs = append(refs, keyReferences(trigger)...)
 	}
 	for _, ref := range refs {
-		if resource, ok := ref.Resource(); ok && resource.Equal(config.Addr()) {
+		if resource, ok := ref.Resource(); ok && resource.Equal(config.Addr()) && config.Count == nil && config.ForEach == nil {
 			return diags.Append(&hcl.Diagnostic{
 				Severity: hcl.DiagError,
 				Summary:  "Self-referential block",

@@ -30,6 +30,9 @@ type walkInterceptor interface {
 	admitUnknown() admitter
 	// resourceValue returns the value of a resource, or false to leave it to stock.
 	resourceValue(addr addrs.AbsResource) (cty.Value, bool)
+	// instanceValues is the same for some of its instances, whose keys existingKey has found.
+	instanceValues(addr addrs.AbsResource, keys []addrs.InstanceKey) ([]cty.Value, bool)
+	existingKey(module addrs.ModuleInstance, subject addrs.Referenceable, val cty.Value) (key addrs.InstanceKey, found, known bool)
 
 	base() *walkBase
 }
@@ -51,6 +54,20 @@ type walkBase struct {
 	repeats   map[hcl.Expression]planned.Repetition
 	variables map[string]*nodeExpandModuleVariable
 	rootVars  map[addrs.InputVariable]*NodeRootVariable
+	// visit is upstream's function that runs one vertex.
+	visit dag.WalkFunc
+
+	// knotOf has the knot of each vertex in one, and knotBlocks the blocks among those.
+	// valuesLoop is set if any knot has [knot.valuesLoop].
+	knots      []*knot
+	knotOf     map[dag.Vertex]*knot
+	knotBlocks instancedeps.BlockSet
+	valuesLoop bool
+	// expandedEarly has the module calls that get their keys before all that their for_each reads is done.
+	expandedEarly map[*configs.ModuleCall]bool
+	// impureInKnots has the expressions that are [pinned], and pins their results.
+	impureInKnots map[hcl.Expression]bool
+	pins          sync.Map
 
 	// subgraphCaches has the cache of each vertex of a subgraph that is running.
 	subgraphCaches sync.Map
@@ -60,20 +77,45 @@ type walkBase struct {
 
 	// finalForEach has the for_each values that outlast a cache.
 	finalForEach memo[instancedeps.Addr, forEachResult]
-	// outsideReaders caches readsOutside.
+	// These cache what can be told from the syntax of a block or a named value.
 	outsideReaders memo[hcl.Expression, bool]
+	blockSites     memo[*configs.Resource, pickSites]
+	valueSites     memo[hcl.Expression, pickSites]
 
 	keysInState func() map[instancedeps.Addr][]addrs.InstanceKey
 }
 
 func (b *walkBase) base() *walkBase { return b }
 
+func (b *walkBase) instanceValues(addrs.AbsResource, []addrs.InstanceKey) ([]cty.Value, bool) {
+	return nil, false
+}
+
+// noteKnots indexes the knots of the top-level graph.
+func (b *walkBase) noteKnots(g *Graph) {
+	b.knots, b.knotOf, b.knotBlocks = knotsOf(g), map[dag.Vertex]*knot{}, instancedeps.BlockSet{}
+	b.expandedEarly, b.impureInKnots = map[*configs.ModuleCall]bool{}, map[hcl.Expression]bool{}
+	for _, k := range b.knots {
+		b.valuesLoop = b.valuesLoop || k.valuesLoop
+		for _, v := range k.members {
+			b.knotOf[v] = k
+			b.noteImpure(v)
+			if call, ok := v.(*nodeExpandModule); ok {
+				b.expandedEarly[call.ModuleCall] = true
+			} else if block := blockOf(v); block != nil {
+				b.knotBlocks.Add(block.Addr)
+			}
+		}
+	}
+}
+
 // begin indexes the top-level graph, and reports whether g is that one.
-func (b *walkBase) begin(g *Graph) bool {
+func (b *walkBase) begin(g *Graph, visit dag.WalkFunc) bool {
 	if b.graph != nil {
 		return false
 	}
-	b.graph = g
+	b.graph, b.visit = g, visit
+	b.noteKnots(g)
 	b.repeats = indexRepeats(b.config)
 	b.keysInState = sync.OnceValue(func() map[instancedeps.Addr][]addrs.InstanceKey { return indexKeys(b.input) })
 	b.variables = map[string]*nodeExpandModuleVariable{}
@@ -118,14 +160,38 @@ func (b *walkBase) acquire() (release func()) {
 	return b.walker.Context.parallelSem.Release
 }
 
-// run executes a vertex as stock does, but for what its instances can share.
-func (b *walkBase) run(ctx *BuiltinEvalContext, n GraphNodeExecutable) tfdiags.Diagnostics {
-	if variable, ok := n.(*nodeModuleVariable); ok && variable.Expr != nil && isKeyed(variable.ModuleInstance) {
-		hoisted := *variable
-		hoisted.Expr = ctx.reader.cache.hoisted(ctx.Path()).Expr(variable.Expr)
-		n = &hoisted
+// run executes a vertex as stock does, but for what its instances can share, and for what
+// was evaluated ahead of it.
+func (b *walkBase) run(ctx *BuiltinEvalContext, v GraphNodeExecutable) tfdiags.Diagnostics {
+	switch n := v.(type) {
+	case *nodeModuleVariable:
+		if n.Expr == nil {
+			break
+		}
+		own := *n
+		var isPinned bool
+		if own.Expr, isPinned = b.pin(instancedeps.VariableAddr(n.Addr), n.Expr); isKeyed(n.ModuleInstance) {
+			if b.reviseCall(ctx, n.ModuleInstance); !isPinned {
+				own.Expr = ctx.reader.cache.hoisted(ctx.Path()).Expr(n.Expr)
+			}
+		}
+		v = &own
+	case *NodeApplyableOutput:
+		if expr, isPinned := b.pin(instancedeps.OutputAddr(n.Addr), n.Config.Expr); isPinned {
+			own, config := *n, *n.Config
+			own.Config, config.Expr, v = &config, expr, &own
+		}
 	}
-	return n.Execute(ctx, b.walker.Operation)
+	return v.Execute(ctx, b.walker.Operation)
+}
+
+// reviseCall brings each.value up to date for a module instance. ctx is in the calling module.
+func (b *walkBase) reviseCall(ctx *BuiltinEvalContext, module addrs.ModuleInstance) {
+	parent, call := module.Call()
+	if config := b.config.DescendantForInstance(parent).Module.ModuleCalls[call.Name]; config.ForEach != nil && b.expandedEarly[config] {
+		values, _, _ := evaluateForEachExpression(config.ForEach, ctx, true)
+		ctx.InstanceExpander().ReviseModuleForEach(call.Absolute(parent), values)
+	}
 }
 
 func isKeyed(module addrs.ModuleInstance) bool {

@@ -10,6 +10,7 @@ import (
 	"github.com/hashicorp/terraform/internal/addrs"
 	"github.com/hashicorp/terraform/internal/configs"
 	"github.com/hashicorp/terraform/internal/instancedeps"
+	"github.com/hashicorp/terraform/internal/instancedeps/analysis"
 	"github.com/hashicorp/terraform/internal/lang/marks"
 	"github.com/hashicorp/terraform/internal/tfdiags"
 )
@@ -22,11 +23,14 @@ import (
 // if anything goes wrong. The operation then waits for its turn in stock's order.
 // An unknown value would not do in the error's place, since a conditional or a
 // try could drop it and give a result of another type than the final one.
+//
+// A plan does the same for the instances that it plans on demand. There a value with
+// an error does read as unknown, and package demand looks into the error first.
 
 var errNotYet = errors.New("the value cannot be evaluated before its dependencies are applied")
 
-func notYet() (cty.Value, tfdiags.Diagnostics) {
-	return cty.DynamicVal, tfdiags.Diagnostics(nil).Append(errNotYet)
+func notYet() valueResult {
+	return valueResult{cty.DynamicVal, tfdiags.Diagnostics(nil).Append(errNotYet)}
 }
 
 // isNotYet reports whether an evaluation failed only for coming too soon.
@@ -36,36 +40,56 @@ func isNotYet(diags tfdiags.Diagnostics) bool {
 
 func (d *instanceEvalData) onDemand() bool { return d.ctx.reader.onDemand && d.ctx.reader.active() }
 
+func (r instanceReader) plans() bool {
+	_, plans := r.interceptor.(*planRun)
+	return plans
+}
+
+// reported returns a result as its reader is to have it.
+func (d *instanceEvalData) reported(result valueResult) (cty.Value, tfdiags.Diagnostics) {
+	if d.ctx.reader.plans() {
+		return result.val, nil
+	}
+	return result.val, slices.Clip(result.diags)
+}
+
 func (d *instanceEvalData) GetLocalValue(addr addrs.LocalValue, rng tfdiags.SourceRange) (cty.Value, tfdiags.Diagnostics) {
-	abs := addr.Absolute(d.ModulePath)
-	if !d.onDemand() || d.Evaluator.NamedValues.HasLocalValue(abs) {
+	if !d.onDemand() || d.Evaluator.NamedValues.HasLocalValue(addr.Absolute(d.ModulePath)) || d.Evaluator.Config.Descendant(d.Module).Module.Locals[addr.Name] == nil {
 		return d.evaluationStateData.GetLocalValue(addr, rng)
 	}
-	return d.cached(instancedeps.LocalAddr(abs), func() (cty.Value, tfdiags.Diagnostics) {
-		local := d.Evaluator.Config.Descendant(d.Module).Module.Locals[addr.Name]
-		if local == nil {
-			return cty.DynamicVal, nil
-		}
-		return evaluatePurely(d.ctx, d.ModulePath, local.Expr, EvalDataForNoInstanceKey)
-	})
+	return d.reported(namedValueOnDemand(d.ctx, addr))
 }
 
 func (d *instanceEvalData) GetInputVariable(addr addrs.InputVariable, rng tfdiags.SourceRange) (cty.Value, tfdiags.Diagnostics) {
-	abs := addr.Absolute(d.ModulePath)
-	config := d.Evaluator.Config.Descendant(d.Module).Module.Variables[addr.Name]
-	if !d.onDemand() || config == nil || d.Evaluator.NamedValues.HasInputVariableValue(abs) {
+	if !d.onDemand() || d.Evaluator.NamedValues.HasInputVariableValue(addr.Absolute(d.ModulePath)) || d.Evaluator.Config.Descendant(d.Module).Module.Variables[addr.Name] == nil {
 		return d.evaluationStateData.GetInputVariable(addr, rng)
 	}
-	return d.cached(instancedeps.VariableAddr(abs), func() (cty.Value, tfdiags.Diagnostics) {
-		given, diags := givenValue(d.ctx, abs)
-		if diags.HasErrors() {
-			return cty.DynamicVal, diags
+	return d.reported(namedValueOnDemand(d.ctx, addr))
+}
+
+// namedValueOnDemand evaluates a local, variable or output that the context's module declares.
+func namedValueOnDemand(ctx *BuiltinEvalContext, name addrs.Referenceable) valueResult {
+	path := ctx.Path()
+	module := ctx.Evaluator.Config.DescendantForInstance(path).Module
+	if output, ok := name.(addrs.OutputValue); ok {
+		return outputOnDemand(ctx, output.Absolute(path), module.Outputs[output.Name])
+	}
+	addr := analysis.NamedValue{Module: path, Name: name}.Addr()
+	return ctx.reader.cache.namedValue(ctx, addr, func(ctx *BuiltinEvalContext) valueResult {
+		if local, ok := name.(addrs.LocalValue); ok {
+			return evaluateAhead(ctx, path, addr, module.Locals[local.Name].Expr, EvalDataForNoInstanceKey)
 		}
-		val, diags := PrepareFinalInputVariableValue(abs, given, config)
-		if diags.HasErrors() {
-			return cty.DynamicVal, diags
+		variable := name.(addrs.InputVariable)
+		abs, config := variable.Absolute(path), module.Variables[variable.Name]
+		given, diags := givenValue(ctx, abs)
+		val := cty.DynamicVal
+		if !diags.HasErrors() {
+			val, diags = PrepareFinalInputVariableValue(abs, given, config)
 		}
-		return markedIf(config.Ephemeral, marks.Ephemeral, markedIf(config.Sensitive, marks.Sensitive, val)), nil
+		if diags.HasErrors() {
+			return valueResult{cty.DynamicVal, diags}
+		}
+		return valueResult{val: markedIf(config.Ephemeral, marks.Ephemeral, markedIf(config.Sensitive, marks.Sensitive, val))}
 	})
 }
 
@@ -99,15 +123,18 @@ func givenValue(ctx *BuiltinEvalContext, addr addrs.AbsInputVariableInstance) (g
 		return nil, diags.Append(errNotYet)
 	}
 	data, ok := repetitionData(pureContext(ctx, parent), call.ForEach, instance.Key)
-	if !ok {
+	if !ok && !ctx.reader.readsFiles {
 		return nil, diags.Append(errNotYet)
+	} else if !ok {
+		data.EachValue = cty.DynamicVal
 	}
 	expr := n.Expr
-	if instance.Key != addrs.NoKey {
+	if instance.Key != addrs.NoKey && !base.valuesLoop && !base.impureInKnots[expr] {
 		expr = ctx.reader.cache.hoisted(parent).Expr(expr)
 	}
-	given.Value, diags = evaluatePurely(ctx, parent, expr, data)
-	return given, diags
+	result := evaluateAhead(ctx, parent, instancedeps.VariableAddr(addr), expr, data)
+	given.Value, given.SourceRange = result.val, tfdiags.SourceRangeFromHCL(n.Expr.Range())
+	return given, result.diags
 }
 
 // readsOutside reports whether an expression, which may be nil, has outsideCalls.
@@ -126,28 +153,36 @@ func pureContext(ctx *BuiltinEvalContext, module addrs.ModuleInstance) *BuiltinE
 	return pure
 }
 
-func evaluatePurely(ctx *BuiltinEvalContext, module addrs.ModuleInstance, expr hcl.Expression, data InstanceKeyEvalData) (cty.Value, tfdiags.Diagnostics) {
-	written, pure := hcl.UnwrapExpression(expr), pureContext(ctx, module)
+// evaluateAhead evaluates the expression of a named value in place of its vertex.
+func evaluateAhead(ctx *BuiltinEvalContext, module addrs.ModuleInstance, value instancedeps.Addr, expr hcl.Expression, data InstanceKeyEvalData) valueResult {
+	base, written, pure := ctx.reader.interceptor.base(), hcl.UnwrapExpression(expr), pureContext(ctx, module)
 	if ctx.reader.mustWaitFor(written) {
 		return notYet()
 	}
-	ctx.reader.interceptor.(*applyRun).pickForValue(pure, written, data)
+	base.pickForValue(pure, written, data)
+	if impure, ok := base.pin(value, expr); ok && ctx.reader.readsFiles {
+		calling := *pure
+		calling.reader.pure = false
+		if val, diags := calling.EvaluationScope(nil, nil, data).EvalExpr(impure, cty.DynamicPseudoType); !diags.HasErrors() && val.IsWhollyKnown() {
+			return valueResult{val: val}
+		}
+	}
 	val, diags := pure.EvaluationScope(nil, nil, data).EvalExpr(expr, cty.DynamicPseudoType)
 	if diags.HasErrors() {
-		return cty.DynamicVal, diags
+		return valueResult{cty.DynamicVal, diags}
 	}
-	return val, nil
+	return valueResult{val: val}
 }
 
 // moduleOnDemand returns the value of a module call, with only the wanted
-// outputs evaluated. If keys is not nil, it has those instances alone.
-func moduleOnDemand(ctx *BuiltinEvalContext, addr addrs.AbsModuleCall, config *configs.Config, wanted []string, keys []addrs.InstanceKey) (cty.Value, tfdiags.Diagnostics) {
-	call, narrowed := config.Parent.Module.ModuleCalls[addr.Call.Name], keys != nil
-	if !narrowed {
-		var known bool
-		if keys, known = callKeysOnDemand(ctx, addr, call); !known {
-			return notYet()
-		}
+// outputs evaluated. If pick is not nil, it has those instances alone.
+func moduleOnDemand(ctx *BuiltinEvalContext, addr addrs.AbsModuleCall, config *configs.Config, wanted []string, pick *picking) valueResult {
+	call := config.Parent.Module.ModuleCalls[addr.Call.Name]
+	var keys []addrs.InstanceKey
+	if known := true; pick != nil {
+		keys = pick.keys
+	} else if keys, known = callKeysOnDemand(ctx, addr, call); !known {
+		return notYet()
 	}
 	vals := make([]cty.Value, len(keys))
 	for i, key := range keys {
@@ -157,17 +192,17 @@ func moduleOnDemand(ctx *BuiltinEvalContext, addr addrs.AbsModuleCall, config *c
 		}
 		for _, name := range wanted {
 			output := outputOnDemand(ctx, addr.Instance(key).OutputValue(name), config.Module.Outputs[name])
-			if output.diags.HasErrors() {
-				return cty.DynamicVal, output.diags
+			if output.diags.HasErrors() && !ctx.reader.plans() {
+				return valueResult{cty.DynamicVal, output.diags}
 			}
 			attrs[name] = output.val
 		}
 		vals[i] = cty.ObjectVal(attrs)
 	}
-	if narrowed {
-		return narrowedValue(keys, vals), nil
+	if pick != nil {
+		return valueResult{val: narrowedValue(keys, vals)}
 	}
-	return repeatedValue(call.Count, call.ForEach, keys, vals), nil
+	return valueResult{val: repeatedValue(call.Count, call.ForEach, keys, vals)}
 }
 
 // repeatedValue gathers the values of a block's instances, given in key order.
@@ -192,7 +227,7 @@ func callKeysOnDemand(ctx *BuiltinEvalContext, addr addrs.AbsModuleCall, call *c
 	case expander.AllInstances().HasModuleCall(addr):
 		_, keys, known = expander.ExpandAbsModuleCall(addr)
 		return keys, known
-	case ctx.reader.mustWaitFor(call.Count) || ctx.reader.mustWaitFor(call.ForEach):
+	case ctx.reader.plans() || ctx.reader.mustWaitFor(call.Count) || ctx.reader.mustWaitFor(call.ForEach):
 		return nil, false
 	case call.Count != nil:
 		count, diags := evaluateCountExpression(call.Count, pureContext(ctx, addr.Module), true)
@@ -214,8 +249,12 @@ func outputOnDemand(ctx *BuiltinEvalContext, addr addrs.AbsOutputValue, config *
 	if ctx.NamedValues().HasOutputValue(addr) {
 		return valueResult{val: markedIf(config.Sensitive, marks.Sensitive, ctx.NamedValues().GetOutputValue(addr))}
 	}
-	return ctx.reader.cache.values.get(instancedeps.OutputAddr(addr), func() valueResult {
-		val, diags := evaluatePurely(ctx, addr.Module, config.Expr, EvalDataForNoInstanceKey)
-		return valueResult{markedIf(config.Ephemeral, marks.Ephemeral, markedIf(config.Sensitive, marks.Sensitive, val)), diags}
+	key := instancedeps.OutputAddr(addr)
+	return ctx.reader.cache.namedValue(ctx, key, func(ctx *BuiltinEvalContext) (result valueResult) {
+		if result.val = (&nodeExpandOutput{Addr: addr.OutputValue, Overrides: ctx.Overrides()}).getOverrideValue(addr.Module); result.val == cty.NilVal {
+			result = evaluateAhead(ctx, addr.Module, key, config.Expr, EvalDataForNoInstanceKey)
+		}
+		result.val = markedIf(config.Ephemeral, marks.Ephemeral, markedIf(config.Sensitive, marks.Sensitive, result.val))
+		return result
 	})
 }

@@ -15,6 +15,10 @@ type InstancePlanOpts struct {
 	// Hints lets an error suggest an option of the command line.
 	Hints bool
 
+	// plansWholeBlocks has a targeted plan take every instance of the blocks that it walks
+	// to the provider, as under -target-dependents. The tests compare with that.
+	plansWholeBlocks bool
+
 	session *planSession
 	// resumed is set by [Context.PlanRest].
 	resumed *resumption

@@ -1,8 +1,10 @@
 package terraform
 
 import (
+	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -16,6 +18,7 @@ import (
 	"github.com/hashicorp/terraform/internal/instancedeps/selection"
 	"github.com/hashicorp/terraform/internal/lang"
 	"github.com/hashicorp/terraform/internal/lang/globalref"
+	"github.com/hashicorp/terraform/internal/logging"
 	"github.com/hashicorp/terraform/internal/plans"
 	"github.com/hashicorp/terraform/internal/refactoring"
 	"github.com/hashicorp/terraform/internal/states"
@@ -88,6 +91,16 @@ type planRun struct {
 	session *planSession
 	// blocks has what the walk keeps of each block. It is set when the walk begins.
 	blocks map[instancedeps.Addr]*walkedBlock
+	// tied is the graph with the edges that its knots have lost.
+	tied        *Graph
+	rootContext func() EvalContext
+	// driven has a *drivenVertex for each vertex that package demand is running, and
+	// views counts the views that it has asked for.
+	driven sync.Map
+	views  atomic.Int64
+	// knotView is for the named values in knots, which may come before those that they
+	// read. It is nil without knots.
+	knotView *analysis.View
 	// standIns becomes the plan's StandInValues.
 	standIns []*plans.ResourceInstanceChangeSrc
 
@@ -98,6 +111,8 @@ type planRun struct {
 	analysis  *analysis.Analysis
 	cascades  *cascade.Cascades
 	selection *selection.Selection
+	// askedFor has the instances that the targets were found to need. It is nil unless only those are planned.
+	askedFor map[instancedeps.Addr]bool
 	// postponed has the diagnostics that count only if their node ends up selected.
 	postponed map[instancedeps.Addr]tfdiags.Diagnostics
 	// isolated is set by an error that -keep-going would leave out, and hopeless by one that it would not.
@@ -112,6 +127,12 @@ type walkedBlock struct {
 	vertex         *nodeExpandPlannableResource
 	imports        []*ImportTarget
 	unknownImports []unknownImport
+
+	// The rest is for a block that is planned on demand. imported has its imports, by
+	// instance. inState is set once the working state has the values of all its instances.
+	imported    addrs.Map[addrs.AbsResourceInstance, cty.Value]
+	placeholder func() cty.Value
+	inState     atomic.Bool
 }
 
 // beginPlanWalk prepares a walk from the state after moves. It checks the moves
@@ -137,7 +158,7 @@ func (c *Context) beginPlanWalk(config *configs.Config, state *states.State, res
 	if afterRefresh && last.graph != nil {
 		// The graph of a destroy has no vertex for a block, so only the refresh's can tell.
 		session.refreshed, session.readByProviders = last.facts, instancedeps.BlockSet{}
-		session.readByProviders.Add(blocksAmong(last.graph.Ancestors(verticesWhere(last.graph, isProvider)...))...)
+		session.readByProviders.Add(blocksAmong(last.tied.Ancestors(verticesWhere(last.tied, isProvider)...))...)
 	}
 	if resumed := opts.Instances.resumed; resumed != nil && !afterRefresh && session.refreshed == nil {
 		resumed.state, resumed.finished = state, nil
@@ -207,34 +228,57 @@ func (r *planRun) asInterceptor() walkInterceptor {
 	return r
 }
 
-func (r *planRun) resourceValue(addrs.AbsResource) (cty.Value, bool) { return cty.NilVal, false }
-
 func (r *planRun) walk(g *Graph, visit dag.WalkFunc) tfdiags.Diagnostics {
-	if !r.begin(g) {
+	if !r.begin(g, visit) {
 		return r.walkSubgraph(g, visit)
 	}
-	r.facts.Graph, r.blocks = newBlockGraph(g), map[instancedeps.Addr]*walkedBlock{}
+	r.tied, r.rootContext = g, sync.OnceValue(r.walker.EvalContext)
+	if len(r.knots) > 0 {
+		r.tied, r.knotView = r.knots[0].tied, &analysis.View{}
+		r.renew(r.knotView)
+	}
+	r.facts.Graph, r.blocks = newBlockGraph(r.tied), map[instancedeps.Addr]*walkedBlock{}
 	for _, v := range g.Vertices() {
 		if n, ok := v.(*nodeExpandPlannableResource); ok {
-			addr, block := instancedeps.BlockAddr(n.Addr), &planned.Block{Addr: n.Addr, Config: n.Config, Schema: n.Schema, Provider: n.ResolvedProvider}
-			for _, target := range n.importTargets {
-				if target.Config != nil {
-					block.Imports = append(block.Imports, target.Config)
-				}
-			}
-			r.facts.Blocks[addr], r.blocks[addr] = block, &walkedBlock{vertex: n, imports: n.importTargets}
+			r.addBlock(n)
 		}
 	}
+	starts, planned := map[dag.Vertex]*region{}, map[dag.Vertex]bool{}
+	for _, own := range r.findRegions(g) {
+		starts[own.start] = own
+		maps.Copy(planned, own.members)
+	}
 	return g.AcyclicGraph.Walk(func(v dag.Vertex) tfdiags.Diagnostics {
+		defer logging.PanicHandler()
 		n, isBlock := v.(*nodeExpandPlannableResource)
-		if !isBlock {
+		switch {
+		case starts[v] != nil:
+			return r.planRegion(starts[v])
+		case planned[v]:
+			return r.visitPlanned(v)
+		case !isBlock:
 			return visit(v)
 		}
-		r.setAsideUnknownImports(r.block(n.Addr))
+		r.setAsideUnknownImports(r.rootContext(), r.block(n.Addr))
 		diags := visit(v)
 		r.locked(func() { r.analysis.FinishBlock(n.Addr) })
 		return diags.Append(r.planRoll(n))
 	})
+}
+
+func (r *planRun) addBlock(n *nodeExpandPlannableResource) {
+	addr, block := instancedeps.BlockAddr(n.Addr), &planned.Block{Addr: n.Addr, Config: n.Config, Schema: n.Schema, Provider: n.ResolvedProvider}
+	for _, target := range n.importTargets {
+		if target.Config != nil {
+			block.Imports = append(block.Imports, target.Config)
+		}
+	}
+	r.facts.Blocks[addr], r.blocks[addr] = block, &walkedBlock{vertex: n, imports: n.importTargets, placeholder: sync.OnceValue(func() cty.Value {
+		if n.Schema == nil {
+			return cty.DynamicVal
+		}
+		return placeholder(n.Schema.Body)
+	})}
 }
 
 func (r *planRun) block(addr addrs.ConfigResource) *walkedBlock {
@@ -250,15 +294,27 @@ func (r *planRun) locked(f func()) {
 func (r *planRun) execute(shared *BuiltinEvalContext, v GraphNodeExecutable) tfdiags.Diagnostics {
 	defer r.acquire()()
 	ctx := r.contextFor(shared, v)
+	var driven *drivenVertex
+	if found, ok := r.driven.Load(v); ok {
+		driven = found.(*drivenVertex)
+		driven.reader.adopt(ctx)
+	}
 	switch n := v.(type) {
 	case *NodePlannableResourceInstance:
-		return r.planInstance(ctx, n)
+		return r.planInstance(ctx, n, driven)
 	case *NodePlannableResourceInstanceOrphan:
-		return r.planRemoved(ctx, n, n.NodeAbstractResourceInstance, addrs.NotDeposed)
+		return r.planRemoved(ctx, n, n.NodeAbstractResourceInstance, addrs.NotDeposed, driven)
 	case *NodePlanDeposedResourceInstanceObject:
-		return r.planRemoved(ctx, n, n.NodeAbstractResourceInstance, n.DeposedKey)
+		return r.planRemoved(ctx, n, n.NodeAbstractResourceInstance, n.DeposedKey, driven)
 	case *NodeApplyableProvider:
-		return r.planProvider(ctx, n)
+		return r.planProvider(ctx, n, driven)
+	case *nodeReportCheck:
+		// The check's data source may have been planned on demand already.
+		ctx.Checks().AddCheckableObjects(n.addr)
+		for _, module := range ctx.InstanceExpander().ExpandModule(n.addr.Module, false) {
+			ctx.Checks().AddCheckableObjects(n.addr, n.addr.Check.Absolute(module))
+		}
+		return nil
 	case *nodeVariableValidation:
 		if len(n.rules) > 0 && !n.configAddr.Module.IsRoot() {
 			return r.validateEach(ctx, n)
@@ -267,10 +323,15 @@ func (r *planRun) execute(shared *BuiltinEvalContext, v GraphNodeExecutable) tfd
 		n.Dependencies = nil // or stock would null it on account of any deferral
 	}
 	diags := r.run(ctx, v)
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if diags.HasErrors() {
-		return r.valueFailed(ctx, v, diags)
-	}
-	return diags.Append(r.analyseVertex(v))
+	r.inKnotView(func() {
+		if diags.HasErrors() {
+			diags = r.valueFailed(ctx, v, diags)
+		} else {
+			diags = diags.Append(r.analyseVertex(v))
+		}
+	})
+	return diags
 }
+
+// inKnotView calls f with the mutex held, to analyse a vertex that may be in a knot.
+func (r *planRun) inKnotView(f func()) { r.locked(func() { r.analysis.In(r.knotView, f) }) }

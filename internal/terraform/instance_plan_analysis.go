@@ -47,8 +47,8 @@ func (w analysisWalk) NamedValues() *namedvals.State          { return w.run.wal
 func (w analysisWalk) FunctionResults() *lang.FunctionResults { return w.run.walker.functionResults }
 
 func (w analysisWalk) Scope(module addrs.ModuleInstance, results *lang.FunctionResults) *lang.Scope {
-	ctx := moduleContext(w.run.walker.EvalContext(), module)
-	ctx.FunctionResults = results
+	ctx := moduleContext(w.run.rootContext(), module)
+	ctx.FunctionResults, ctx.reader.evaluatedOnly = results, true
 	scope := ctx.EvaluationScope(nil, nil, EvalDataForNoInstanceKey)
 	scope.FunctionResults = results
 	return scope

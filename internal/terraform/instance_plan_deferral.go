@@ -21,10 +21,14 @@ func (r *planRun) admitUnknown() admitter {
 		if (failed && !r.facts.KeepGoing) || (known && !failed && !r.selection.StaysUnknown(owner.Group(ctx.Path()))) {
 			return
 		}
+		// Once it has keys, a for_each may be evaluated again with less known.
+		if (planned.Expansion{Repetition: owner, Module: ctx.Path()}).IsIn(ctx.InstanceExpander()) {
+			return
+		}
 		keys, refusal := &planned.UnknownKeys{Repetition: owner, Module: ctx.Path()}, refuseUnknownKeys(ctx, expr, owner)
 		r.mu.Lock()
 		defer r.mu.Unlock()
-		r.analysis.AddUnknownRepetition(keys, expr)
+		r.analysis.In(ctx.reader.view, func() { r.analysis.AddUnknownRepetition(keys, expr) })
 		if r.facts.AddUnknownKeys(keys, expr.Range(), planned.Blockers{Excluded: r.selection.ExcludesAll(keys), Failed: failed}) {
 			r.postponed[keys.Group(keys.Module)] = refusal
 		}

@@ -13,7 +13,7 @@ import (
 type destroyPlanner struct{ *planRun }
 
 func (d destroyPlanner) walk(g *Graph, visit dag.WalkFunc) tfdiags.Diagnostics {
-	if !d.begin(g) {
+	if !d.begin(g, visit) {
 		return g.AcyclicGraph.Walk(visit)
 	}
 	return g.AcyclicGraph.Walk(func(v dag.Vertex) tfdiags.Diagnostics {
@@ -27,10 +27,17 @@ func (d destroyPlanner) walk(g *Graph, visit dag.WalkFunc) tfdiags.Diagnostics {
 
 func (d destroyPlanner) execute(ctx *BuiltinEvalContext, n GraphNodeExecutable) tfdiags.Diagnostics {
 	defer d.acquire()()
+	if len(d.knots) > 0 {
+		return d.run(d.contextFor(ctx, n), n)
+	}
 	return n.Execute(ctx, d.walker.Operation)
 }
 
 func (destroyPlanner) admitUnknown() admitter { return nil }
+
+func (destroyPlanner) instanceValues(addrs.AbsResource, []addrs.InstanceKey) ([]cty.Value, bool) {
+	return nil, false
+}
 
 func (d destroyPlanner) resourceValue(addr addrs.AbsResource) (cty.Value, bool) {
 	return d.valueWithGaps(addr, d.standIns)

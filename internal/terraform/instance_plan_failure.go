@@ -10,6 +10,7 @@ import (
 	"github.com/hashicorp/terraform/internal/addrs"
 	"github.com/hashicorp/terraform/internal/dag"
 	"github.com/hashicorp/terraform/internal/instancedeps"
+	"github.com/hashicorp/terraform/internal/instancedeps/analysis"
 	"github.com/hashicorp/terraform/internal/instancedeps/planned"
 	"github.com/hashicorp/terraform/internal/instancedeps/selection"
 	"github.com/hashicorp/terraform/internal/tfdiags"
@@ -46,12 +47,23 @@ func (r *planRun) valueFailed(ctx *BuiltinEvalContext, v GraphNodeExecutable, di
 		r.hopeless = true
 		return diags
 	}
-	if r.isolated = r.isolated || r.isolatesValues(); !r.selection.MayExclude() {
+	if r.isolated = r.isolated || r.isolatesValues(); !r.hasStandIns() {
 		return diags
 	}
 	setUnknown()
-	return r.namedValueFailed(module, name, diags)
+	return r.namedValueFailed(analysis.NamedValue{Module: module, Name: name}, diags)
 }
+
+// valueFailedAhead is valueFailed for a value that package demand has evaluated.
+func (r *planRun) valueFailedAhead(value analysis.NamedValue, diags tfdiags.Diagnostics) tfdiags.Diagnostics {
+	if r.isolated = true; !r.hasStandIns() {
+		return diags
+	}
+	return r.namedValueFailed(value, diags)
+}
+
+// hasStandIns reports whether a value may read an instance that no provider has planned.
+func (r *planRun) hasStandIns() bool { return r.selection.MayExclude() || r.askedFor != nil }
 
 // isolatesValues reports whether the table says who reads a named value.
 func (r *planRun) isolatesValues() bool { return r.facts.Table.Mode == instancedeps.PerInstance }
@@ -60,12 +72,15 @@ func (r *planRun) isolatesValues() bool { return r.facts.Table.Mode == instanced
 // parts. They may be the stand-in's doing: a list(any), for one, takes no element of
 // unknown type beside others. The value is then unknown, and all its readers are left
 // out. Under -keep-going they are left out for any other error too.
-func (r *planRun) namedValueFailed(module addrs.ModuleInstance, name addrs.Referenceable, diags tfdiags.Diagnostics) tfdiags.Diagnostics {
-	addr, reads := r.analysis.AddFailedValue(module, name)
+func (r *planRun) namedValueFailed(value analysis.NamedValue, diags tfdiags.Diagnostics) tfdiags.Diagnostics {
+	addr, reads := r.analysis.AddFailedValue(value)
 	switch {
 	case slices.ContainsFunc(reads, func(instance instancedeps.Addr) bool {
 		o := r.facts.Outcomes[instance]
-		return o != nil && r.facts.AsExcluded(o.Blockers) && !o.AsStored
+		if o == nil {
+			return r.askedFor != nil // a placeholder
+		}
+		return (o.Unneeded || r.facts.AsExcluded(o.Blockers)) && !o.AsStored
 	}):
 		return nil
 	case !r.facts.KeepGoing || !r.isolatesValues():
@@ -81,18 +96,24 @@ func (r *planRun) validateEach(ctx *BuiltinEvalContext, n *nodeVariableValidatio
 	for _, module := range ctx.InstanceExpander().ExpandModule(n.configAddr.Module, false) {
 		addr := n.configAddr.Variable.Absolute(module)
 		own := evalVariableValidations(addr, moduleContext(ctx, module), n.rules, n.defnRange, n.validateWalk)
-		r.locked(func() {
-			if r.isolated = r.isolated || (own.HasErrors() && r.isolatesValues()); own.HasErrors() && r.facts.KeepGoing && r.isolatesValues() {
-				r.facts.SetBlockers(instancedeps.VariableAddr(addr), planned.Blockers{Failed: true})
-				own = r.postpone(instancedeps.VariableAddr(addr), own)
-			}
-		})
+		if own.HasErrors() {
+			r.locked(func() { own = r.validationFailed(addr, own) })
+		}
 		diags = diags.Append(own)
 	}
 	if !diags.HasErrors() {
-		r.locked(func() { r.analysis.AddValidations(n.configAddr) })
+		r.inKnotView(func() { r.analysis.AddValidations(n.configAddr) })
 	}
 	return diags
+}
+
+// validationFailed returns those errors that stop the walk. The caller holds the mutex.
+func (r *planRun) validationFailed(variable addrs.AbsInputVariableInstance, diags tfdiags.Diagnostics) tfdiags.Diagnostics {
+	if r.isolated = r.isolated || r.isolatesValues(); !r.facts.KeepGoing || !r.isolatesValues() {
+		return diags
+	}
+	r.facts.SetBlockers(instancedeps.VariableAddr(variable), planned.Blockers{Failed: true})
+	return r.postpone(instancedeps.VariableAddr(variable), diags)
 }
 
 // survivable lists the nodes whose errors -keep-going leaves out. A resumed plan

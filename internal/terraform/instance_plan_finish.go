@@ -36,6 +36,9 @@ func (r *planRun) finishWalk(walker *ContextGraphWalker, changes *plans.Changes,
 	r.analysis.Finish(func(value addrs.Checkable) bool { return walker.Checks.ObjectCheckStatus(value) == checks.StatusPass })
 	keeper := records.NewPlan(f, r.cascades.LiveDebts)
 	unchanged := keeper.OfUnchanged()
+	if f.Mode == plans.NormalMode {
+		maps.Copy(unchanged, keeper.OfUnrecordedInKnots())
+	}
 	var choice *selection.Choice
 	if f.MayLeaveOut() {
 		maps.Copy(unchanged, keeper.OfBlockedImports()) // these objects are left out, and so keep their state
@@ -43,6 +46,9 @@ func (r *planRun) finishWalk(walker *ContextGraphWalker, changes *plans.Changes,
 		r.setAsideFailures(choice)
 		diags = diags.Append(choice.Diagnostics(r.postponed, diags.HasErrors()))
 		if !f.PreDestroyRefresh {
+			if r.askedFor != nil {
+				r.selection.RepeatForUnplanned(choice, func(instance instancedeps.Addr) bool { return r.askedFor[instance] })
+			}
 			r.selection.ReportDeferrals(choice, walker.Deferrals)
 			standIns, moreDiags := r.selection.LeaveOut(choice, changes, prior, previous)
 			r.standIns, diags = standIns, diags.Append(moreDiags)
@@ -58,6 +64,8 @@ func (r *planRun) finishWalk(walker *ContextGraphWalker, changes *plans.Changes,
 		r.approved().KeepOldObjects(f.Table, f.Input)
 		diags = diags.Append(r.finishCascades(changes)).Append(r.refuseUnknownLimits()).Append(r.selection.WarnOfUnmatchedReplacements())
 	}
+	diags = diags.Append(r.analysis.ValueLoops())
+	keeper.ListKnots(prior)
 	keeper.Store(unchanged, prior, changes)
 	if !f.PreDestroyRefresh {
 		diags = diags.Append(records.WarnOfUnreadable(f.Input))

@@ -17,7 +17,7 @@ func (opts *PlanOpts) planSteps() stepRewriter {
 		return nil
 	}
 	r, perInstance := opts.Instances.session.run, opts.Instances.Mode == instancedeps.PerInstance
-	return func(step GraphTransformer) []GraphTransformer {
+	rewrite := func(step GraphTransformer) []GraphTransformer {
 		switch step.(type) {
 		case *TargetsTransformer:
 			if r.facts.Destroying() && perInstance {
@@ -32,6 +32,10 @@ func (opts *PlanOpts) planSteps() stepRewriter {
 		}
 		return linearStep(step, false)
 	}
+	if perInstance {
+		return untying(rewrite)
+	}
+	return rewrite
 }
 
 // cutGraph stands in for stock's TargetsTransformer, and cuts by whole blocks.
@@ -111,6 +115,18 @@ func (g *blockGraph) Nearest(block addrs.ConfigResource) []addrs.ConfigResource 
 }
 
 func (g *blockGraph) ManagedBehind(block addrs.ConfigResource, exprs []hcl.Expression) []instancedeps.Addr {
+	return instancedeps.BlockAddrs(slices.DeleteFunc(g.behindExpressions(block, exprs, true), func(other addrs.ConfigResource) bool {
+		return other.Resource.Mode != addrs.ManagedResourceMode
+	}))
+}
+
+func (g *blockGraph) ReadsResources(block addrs.ConfigResource, exprs []hcl.Expression) bool {
+	return len(g.behindExpressions(block, exprs, false)) > 0
+}
+
+// behindExpressions lists the blocks that some of a block's expressions depend on. Those
+// behind each.key count only if withKeys is set.
+func (g *blockGraph) behindExpressions(block addrs.ConfigResource, exprs []hcl.Expression, withKeys bool) []addrs.ConfigResource {
 	n := g.vertices[instancedeps.BlockAddr(block)]
 	var found []dag.Vertex
 	for i := 0; i < len(exprs); i++ {
@@ -122,16 +138,16 @@ func (g *blockGraph) ManagedBehind(block addrs.ConfigResource, exprs []hcl.Expre
 		}
 		refs, _ := langrefs.ReferencesInExpr(addrs.ParseRef, exprs[i])
 		for _, ref := range refs {
-			if _, isEach := ref.Subject.(addrs.ForEachAttr); isEach && !slices.Contains(exprs, n.Config.ForEach) {
+			if each, isEach := ref.Subject.(addrs.ForEachAttr); isEach && (withKeys || each.Name != "key") && !slices.Contains(exprs, n.Config.ForEach) {
 				exprs = append(slices.Clip(exprs), n.Config.ForEach)
 			}
 			found = append(found, g.refs[g.refs.referenceMapKey(block.Module, ref.Subject)]...)
 		}
 	}
-	found = slices.DeleteFunc(found, func(v dag.Vertex) bool { return v == dag.Vertex(n) })
-	return instancedeps.BlockAddrs(slices.DeleteFunc(blocksAmong(withAncestors(g.graph, found)), func(other addrs.ConfigResource) bool {
-		return other.Resource.Mode != addrs.ManagedResourceMode
-	}))
+	if !readsOwnInstances(n.NodeAbstractResource) {
+		found = slices.DeleteFunc(found, func(v dag.Vertex) bool { return v == dag.Vertex(n) })
+	}
+	return blocksAmong(withAncestors(g.graph, found))
 }
 
 // isRead reports whether anything in the graph can read a block's instances.

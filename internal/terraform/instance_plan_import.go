@@ -24,12 +24,11 @@ type unknownImport struct {
 
 // setAsideUnknownImports takes such import blocks from a block's vertex, just
 // before the vertex expands.
-func (r *planRun) setAsideUnknownImports(block *walkedBlock) {
+func (r *planRun) setAsideUnknownImports(ctx EvalContext, block *walkedBlock) {
 	n := block.vertex
 	if !r.facts.MayLeaveOut() || n.Config == nil || len(block.imports) == 0 {
 		return
 	}
-	ctx := r.walker.EvalContext()
 	for _, module := range r.walker.InstanceExpander.ExpandModule(n.Addr.Module, false) {
 		// This has unknown keys noticed now.
 		interceptCount(moduleContext(ctx, module), n.Config.Count)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/hashicorp/terraform/internal/addrs"
 	"github.com/hashicorp/terraform/internal/instancedeps"
+	"github.com/hashicorp/terraform/internal/instancedeps/demand"
 	"github.com/hashicorp/terraform/internal/instancedeps/planned"
 	"github.com/hashicorp/terraform/internal/lang/provenance"
 	"github.com/hashicorp/terraform/internal/plans"
@@ -18,13 +19,23 @@ func newOutcome(n *NodeAbstractResourceInstance, key addrs.DeposedKey) *planned.
 	return &planned.Outcome{Addr: n.Addr, Deposed: key, Config: n.Config, Schema: n.Schema, Provider: n.ResolvedProvider, Blocks: n.Dependencies}
 }
 
-// planInstance plans a configured instance, or gives it a stand-in.
-func (r *planRun) planInstance(ctx *BuiltinEvalContext, n *NodePlannableResourceInstance) tfdiags.Diagnostics {
+// planInstance plans a configured instance, or gives it a stand-in. driven is nil unless
+// its block is planned on demand.
+func (r *planRun) planInstance(ctx *BuiltinEvalContext, n *NodePlannableResourceInstance, driven *drivenVertex) tfdiags.Diagnostics {
 	o := newOutcome(n.NodeAbstractResourceInstance, addrs.NotDeposed)
 	o.Imports = n.importTarget != cty.NilVal
-	call, diags := r.beforePlanning(n, o)
+	if k := r.knotOf[r.block(n.Addr.ConfigResource()).vertex]; k != nil && o.IsManaged() {
+		// What stock is to know of the knot is decided after the walk.
+		o.Blocks, n.Dependencies = append(slices.Clip(o.Blocks), n.Addr.ConfigResource()), slices.DeleteFunc(slices.Clone(o.Blocks), func(block addrs.ConfigResource) bool {
+			return r.facts.Block(block) != nil && r.facts.Block(block).Knot == k.number
+		})
+	}
+	call, diags := r.beforePlanning(ctx, n, o, driven)
 
 	if n.Config != nil {
+		if driven != nil {
+			r.prepareDriven(ctx, n.NodeAbstractResourceInstance)
+		}
 		n.Config = ctx.reader.cache.hoistedConfig(n.Config, n.Addr)
 	}
 	if call && !diags.HasErrors() && r.facts.PlansChanges() {
@@ -48,33 +59,56 @@ func (r *planRun) planInstance(ctx *BuiltinEvalContext, n *NodePlannableResource
 	case o.Mode() != addrs.EphemeralResourceMode:
 		o.Change = ctx.Changes().GetResourceInstanceChange(n.Addr, addrs.NotDeposed)
 		change := o.Change
-		if r.dropIfFinished(ctx, o); r.facts.Selective {
+		if r.dropIfFinished(ctx, o); r.facts.Selective || driven != nil {
 			o.Value, _ = writtenValue(ctx, n.Addr)
 		}
 		if change != nil && change.Action == plans.NoOp {
 			r.markUnchanged(ctx, n.NodeAbstractResourceInstance, o, o.Change.Before)
 		}
 	}
+	if driven != nil {
+		driven.value = o.Value
+	}
 	return r.publish(o, diags)
+}
+
+// prepareDriven readies the context of an instance that is planned on demand.
+func (r *planRun) prepareDriven(ctx *BuiltinEvalContext, n *NodeAbstractResourceInstance) {
+	if n.Addr.Resource.Resource.Mode == addrs.EphemeralResourceMode && n.Config.ForEach != nil {
+		values, _, _ := evaluateForEachExpression(n.Config.ForEach, ctx, true)
+		ctx.InstanceExpander().ReviseResourceForEach(n.Addr.ContainingResource(), values)
+	}
+	r.pickForInstance(ctx, n)
 }
 
 // beforePlanning analyses an instance, and fills in its blockers and replacements.
 // It reports whether the provider is to be called.
-func (r *planRun) beforePlanning(n *NodePlannableResourceInstance, o *planned.Outcome) (call bool, diags tfdiags.Diagnostics) {
+func (r *planRun) beforePlanning(ctx *BuiltinEvalContext, n *NodePlannableResourceInstance, o *planned.Outcome, driven *drivenVertex) (call bool, diags tfdiags.Diagnostics) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	addr, found := instancedeps.InstanceAddr(n.Addr), r.analysis.AddInstance(n.Addr, n.ResolvedProvider)
-	o.Blockers = r.inherited(r.facts.Upstream(addr), r.selection.ExcludesInstance(n.Addr))
+	addr := instancedeps.InstanceAddr(n.Addr)
+	var job demand.Job
+	if driven != nil {
+		job = driven.Job
+	} else {
+		job = demand.Job{Found: r.analysis.AddInstance(n.Addr, n.ResolvedProvider), Upstream: r.facts.Upstream(addr), Needed: true}
+	}
+	found := job.Found
+	o.Blockers, o.Unneeded = r.inherited(job.Upstream, r.selection.ExcludesInstance(n.Addr)), !job.Needed
 	if r.facts.KeepGoing && r.facts.PreDestroyRefresh && o.IsManaged() {
 		o.Blockers.Failed = false // it may be destroyed all the same, and so is refreshed
 	}
 	diags = found.Diags.Append(r.awaitImport(n, o))
-	call = r.mayCallProvider(o) && !diags.HasErrors() && !r.selection.CannotTake(n.Addr)
+	call = r.mayCallProvider(o) && !diags.HasErrors() && job.Needed && !r.selection.CannotTake(n.Addr)
 	if r.facts.PlansChanges() {
 		diags = diags.Append(r.cascades.Collect(o, found.Triggers, found.Arguments))
 	}
-	if call && o.Mode() == addrs.DataResourceMode && !r.readMustWait(addr, n) {
-		n.dependsOn, n.Dependencies = nil, nil // for which stock would defer the read
+	if call && o.Mode() == addrs.DataResourceMode {
+		if ctx.reader.readWaits = r.readMustWait(addr, n); !ctx.reader.readWaits {
+			n.dependsOn, n.Dependencies = nil, nil // for which stock would defer the read
+		}
+		// Stock looks for no change in another instance of the same module.
+		ctx.reader.readWaits = ctx.reader.readWaits && r.knotBlocks.Has(n.Addr.ConfigResource())
 	}
 	return call, diags
 }
@@ -125,7 +159,7 @@ func (r *planRun) postpone(addr instancedeps.Addr, diags tfdiags.Diagnostics) tf
 }
 
 // planRemoved plans the delete of an orphan or of a deposed object.
-func (r *planRun) planRemoved(ctx *BuiltinEvalContext, v GraphNodeExecutable, n *NodeAbstractResourceInstance, key addrs.DeposedKey) (diags tfdiags.Diagnostics) {
+func (r *planRun) planRemoved(ctx *BuiltinEvalContext, v GraphNodeExecutable, n *NodeAbstractResourceInstance, key addrs.DeposedKey, driven *drivenVertex) (diags tfdiags.Diagnostics) {
 	if r.approved().KeepsDeposed(n.Addr, key, r.input) {
 		return nil
 	}
@@ -138,7 +172,8 @@ func (r *planRun) planRemoved(ctx *BuiltinEvalContext, v GraphNodeExecutable, n 
 			upstream = r.facts.Upstream(instancedeps.InstanceAddr(n.Addr))
 		}
 		o.Blockers = r.inherited(upstream, r.selection.ExcludesObject(n.Addr, key))
-		call = r.mayCallProvider(o)
+		o.Unneeded = driven != nil && !driven.Needed
+		call = r.mayCallProvider(o) && !o.Unneeded
 	})
 	if call {
 		diags = r.runDeferrably(ctx, v, o)
@@ -151,23 +186,30 @@ func (r *planRun) planRemoved(ctx *BuiltinEvalContext, v GraphNodeExecutable, n 
 	return r.publish(o, diags)
 }
 
+// addProvider puts a provider configuration into the table. The caller holds the mutex.
+func (r *planRun) addProvider(ctx *BuiltinEvalContext, n *NodeApplyableProvider) {
+	var body *provenance.Body
+	if schema, err := ctx.ProviderSchema(n.Addr); err == nil && n.Config != nil {
+		body = provenance.NewBody(n.Config.Config, schema.Provider.Body)
+	}
+	r.analysis.AddProvider(n.Addr, ctx.Path(), body, func() []addrs.ConfigResource { return blocksAmong(r.tied.Ancestors(n)) })
+}
+
 // planProvider configures a provider, unless that would take a value that is
-// left out or, in a partial plan, unknown.
-func (r *planRun) planProvider(ctx *BuiltinEvalContext, n *NodeApplyableProvider) (diags tfdiags.Diagnostics) {
-	addr := instancedeps.ProviderAddr(n.Addr)
+// left out or, in a partial plan, unknown, or no target needs it.
+func (r *planRun) planProvider(ctx *BuiltinEvalContext, n *NodeApplyableProvider, driven *drivenVertex) (diags tfdiags.Diagnostics) {
+	addr, needed := instancedeps.ProviderAddr(n.Addr), driven == nil || driven.Needed
 	var b planned.Blockers
 	r.locked(func() {
-		var body *provenance.Body
-		if schema, err := ctx.ProviderSchema(n.Addr); err == nil && n.Config != nil {
-			body = provenance.NewBody(n.Config.Config, schema.Provider.Body)
+		if driven == nil {
+			r.addProvider(ctx, n)
 		}
-		r.analysis.AddProvider(n.Addr, ctx.Path(), body, func() []addrs.ConfigResource { return blocksAmong(r.graph.Ancestors(n)) })
 		b = r.inherited(r.facts.Upstream(addr), false)
 	})
-	if b.None() && r.facts.DeferralAllowed && !providerConfigKnown(ctx, n) {
+	if needed && b.None() && r.facts.DeferralAllowed && !providerConfigKnown(ctx, n) {
 		r.locked(func() { b.DeferredBy = r.facts.BehindUnknown(addr, addr.Name) })
 	}
-	if b.None() {
+	if needed && b.None() {
 		diags = r.run(ctx, n)
 		b.Failed = diags.HasErrors()
 	}
@@ -195,7 +237,15 @@ func (r *planRun) readMustWait(addr instancedeps.Addr, n *NodePlannableResourceI
 	if n.Config.HasCustomConditions() {
 		blocks = n.Dependencies
 	}
-	return len(blocks) > 0 && slices.ContainsFunc(blocks, r.facts.PendingBehind(addr).Has)
+	return slices.ContainsFunc(blocks, func(block addrs.ConfigResource) bool {
+		return block.Resource.Mode != addrs.DataResourceMode && r.facts.PendingBehind(addr).Has(block)
+	})
+}
+
+// readWaitsInKnot reports whether the data source that a context plans is sure to be read in the apply.
+func readWaitsInKnot(evalCtx EvalContext) bool {
+	ctx, ok := evalCtx.(*BuiltinEvalContext)
+	return ok && ctx.reader.readWaits
 }
 
 // markUnchanged notes that an object matches its configuration, so that the table

@@ -5,6 +5,7 @@ import (
 
 	"github.com/hashicorp/terraform/internal/addrs"
 	"github.com/hashicorp/terraform/internal/configs"
+	"github.com/hashicorp/terraform/internal/instancedeps"
 	"github.com/hashicorp/terraform/internal/instancedeps/planned"
 	"github.com/hashicorp/terraform/internal/lang/ephemeral"
 	"github.com/hashicorp/terraform/internal/lang/marks"
@@ -23,6 +24,19 @@ func (r *planRun) standIn(ctx *BuiltinEvalContext, n *NodeAbstractResourceInstan
 		registerUnopened(ctx, n.Addr, n.Config)
 		return
 	}
+	prior := r.findStandIn(ctx, n, o)
+	// The apply must read it as those did that were planned beside its sketch.
+	if reading, _ := r.facts.Progress.Get(instancedeps.InstanceAddr(o.Addr)); o.Unneeded && reading.Sketch != nil {
+		o.Value = reading.Value
+	}
+	writeStandIn(ctx, o)
+	if o.DeferredChange != nil {
+		o.DeferredChange.Change = o.UnplannedChange(prior, o.Value)
+	}
+}
+
+// findStandIn sets the value of an outcome, and returns that of its object, which may be cty.NilVal.
+func (r *planRun) findStandIn(ctx *BuiltinEvalContext, n *NodeAbstractResourceInstance, o *planned.Outcome) cty.Value {
 	schema := n.Schema.Body
 	o.Value = cty.UnknownVal(schema.ImpliedType())
 	prior, decoded := r.facts.StoredValue(o)
@@ -40,6 +54,8 @@ func (r *planRun) standIn(ctx *BuiltinEvalContext, n *NodeAbstractResourceInstan
 			}
 			if changes || r.wouldReplace(ctx, n, o) {
 				kept, _ = planned.UnknownWhereDifferent(stored, val)
+			} else if o.Unneeded && o.Blockers.None() {
+				kept, o.AsStored = stored, true // as stock reads an instance that no target needs
 			} else {
 				o.AsStored = matches
 			}
@@ -48,12 +64,9 @@ func (r *planRun) standIn(ctx *BuiltinEvalContext, n *NodeAbstractResourceInstan
 		o.Value = marks.MarkPaths(val.MarkWithPaths(marks.RemoveAll(paths, marks.Ephemeral)), marks.Sensitive, schema.SensitivePaths(val, nil))
 	}
 	if decoded && !r.facts.PlansChanges() {
-		o.Value = prior
+		o.Value, o.AsStored = prior, o.AsStored || (o.Unneeded && o.Blockers.None())
 	}
-	writeStandIn(ctx, o)
-	if o.DeferredChange != nil {
-		o.DeferredChange.Change = o.UnplannedChange(prior, o.Value)
-	}
+	return prior
 }
 
 // proposedUpdate returns what Terraform would propose to the provider for an
@@ -69,7 +82,7 @@ func proposedUpdate(n *NodeAbstractResourceInstance, stored, config cty.Value) c
 
 // wouldReplace reports whether the full plan replaces an object whatever its arguments are.
 func (r *planRun) wouldReplace(ctx *BuiltinEvalContext, n *NodeAbstractResourceInstance, o *planned.Outcome) bool {
-	if r.facts.AsExcluded(o.Blockers) && r.facts.PlansChanges() {
+	if (o.Unneeded || r.facts.AsExcluded(o.Blockers)) && r.facts.PlansChanges() {
 		_ = r.compareDigest(ctx, n, o) // an excluded instance reports no errors
 	}
 	return r.facts.Stored(o).Status == states.ObjectTainted || len(o.Replacements) > 0 || r.selection.Replaces(o.Addr)

@@ -1,17 +1,17 @@
 package terraform
 
 import (
+	"cmp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/hashicorp/terraform/internal/addrs"
 	"github.com/hashicorp/terraform/internal/configs"
 	"github.com/hashicorp/terraform/internal/instancedeps"
+	"github.com/hashicorp/terraform/internal/instancedeps/analysis"
 	"github.com/hashicorp/terraform/internal/lang"
-	"github.com/hashicorp/terraform/internal/lang/hoist"
 	"github.com/hashicorp/terraform/internal/lang/marks"
 	"github.com/hashicorp/terraform/internal/states"
 	"github.com/hashicorp/terraform/internal/tfdiags"
@@ -30,6 +30,14 @@ type instanceReader struct {
 	onDemand bool
 	// readsFiles lets such a task evaluate a value that reads a file too.
 	readsFiles bool
+	// evaluatedOnly is set where no named value may be evaluated on demand, even in a knot.
+	evaluatedOnly bool
+	// view is set while package demand has the context evaluate.
+	view *analysis.View
+	// readWaits is set for a data source in a knot that must not be read in the plan.
+	readWaits bool
+	// inLoop is set while the context holds its cache's loopMu.
+	inLoop bool
 	// picked narrows some resources and module calls of the context's own module.
 	picked picked
 	// pure makes uuid, timestamp and bcrypt unknown. Only the vertex of a named
@@ -43,59 +51,19 @@ func (r instanceReader) active() bool {
 	return r.interceptor != nil && !r.interceptor.base().finished.Load()
 }
 
-// valueCache has the values that many instances read. Each is computed on first
-// use, so it is at least as new as the cache: an instance may use any cache
-// that was made after its dependencies were done.
-type valueCache struct {
-	values  memo[instancedeps.Addr, valueResult]
-	forEach memo[instancedeps.Addr, forEachResult]
-	hoists  memo[string, *hoist.Cache]
-}
-
-type valueResult struct {
-	val   cty.Value
-	diags tfdiags.Diagnostics
-}
-
-func (c *valueCache) hoisted(module addrs.ModuleInstance) *hoist.Cache {
-	return c.hoists.get(module.String(), hoist.NewCache)
-}
-
-// hoistedConfig returns a copy of an instance's block, in which what is the same
-// for all its siblings is evaluated once.
-func (c *valueCache) hoistedConfig(config *configs.Resource, addr addrs.AbsResourceInstance) *configs.Resource {
-	hoisted := *config
-	if addr.Resource.Key != addrs.NoKey {
-		hoisted.Config = c.hoisted(addr.Module).Body(config.Config)
-	}
-	return &hoisted
-}
-
-// memo computes each value once. Computing one may get others.
-type memo[K comparable, V any] struct {
-	mu      sync.Mutex
-	entries map[K]func() V
-}
-
-func (m *memo[K, V]) get(key K, compute func() V) V {
-	m.mu.Lock()
-	if m.entries == nil {
-		m.entries = map[K]func() V{}
-	}
-	if m.entries[key] == nil {
-		m.entries[key] = sync.OnceValue(compute)
-	}
-	entry := m.entries[key]
-	m.mu.Unlock()
-	return entry()
-}
-
 // adaptScope makes a scope read through the context's interceptor.
 func (ctx *BuiltinEvalContext) adaptScope(scope *lang.Scope, data *evaluationStateData) {
-	if ctx.reader.active() {
-		scope.Data = &instanceEvalData{evaluationStateData: data, ctx: ctx, self: scope.SelfAddr}
-		scope.PureOnly = scope.PureOnly || ctx.reader.pure
+	if !ctx.reader.active() {
+		return
 	}
+	// Whatever lies in a knot may come before the named values that it reads.
+	if len(ctx.reader.interceptor.base().knots) > 0 && !ctx.reader.onDemand && !ctx.reader.evaluatedOnly {
+		ahead := *ctx
+		ahead.reader.onDemand, ahead.reader.readsFiles, ahead.reader.cache = true, true, cmp.Or(ctx.reader.cache, &valueCache{})
+		ctx = &ahead
+	}
+	scope.Data = &instanceEvalData{evaluationStateData: data, ctx: ctx, self: scope.SelfAddr}
+	scope.PureOnly = scope.PureOnly || ctx.reader.pure
 }
 
 // instanceEvalData is the data of one scope, which one goroutine uses.
@@ -127,11 +95,10 @@ func (d *instanceEvalData) cached(key instancedeps.Addr, compute func() (cty.Val
 func (d *instanceEvalData) GetResource(addr addrs.Resource, rng tfdiags.SourceRange) (cty.Value, tfdiags.Diagnostics) {
 	reader, abs := d.ctx.reader, addr.Absolute(d.ModulePath)
 	group := instancedeps.ResourceAddr(abs)
-	unexpanded := reader.onDemand && !d.Evaluator.Instances.AllInstances().HasResource(abs)
 	switch {
 	case !reader.active():
 		return d.evaluationStateData.GetResource(addr, rng)
-	case addr.Mode == addrs.EphemeralResourceMode && (unexpanded || reader.interceptor.keysUnknown(group)):
+	case addr.Mode == addrs.EphemeralResourceMode && ((reader.onDemand && !d.Evaluator.Instances.AllInstances().HasResource(abs)) || reader.interceptor.keysUnknown(group)):
 		return cty.DynamicVal.Mark(marks.Ephemeral), nil
 	case addr.Mode == addrs.EphemeralResourceMode:
 		// An instance can expire, so stock is asked every time.
@@ -139,17 +106,9 @@ func (d *instanceEvalData) GetResource(addr addrs.Resource, rng tfdiags.SourceRa
 	case reader.interceptor.keysUnknown(group):
 		return cty.DynamicVal, nil
 	}
-	if keys := reader.picked[addr.String()]; keys != nil {
-		if vals, ok := reader.interceptor.(*applyRun).instanceValues(abs, keys); ok {
-			return narrowedValue(keys, vals), nil
-		}
-	}
 	whole := func() (cty.Value, tfdiags.Diagnostics) {
 		if val, ok := reader.interceptor.resourceValue(abs); ok {
 			return val, nil
-		}
-		if unexpanded {
-			return cty.DynamicVal, nil
 		}
 		val, diags := d.evaluationStateData.GetResource(addr, rng)
 		return d.withoutRemovedKeys(abs, val), diags
@@ -159,6 +118,11 @@ func (d *instanceEvalData) GetResource(addr addrs.Resource, rng tfdiags.SourceRa
 			return val, nil
 		}
 		return whole()
+	}
+	if pick := reader.picked[addr.String()]; pick != nil {
+		if vals, ok := reader.interceptor.instanceValues(abs, pick.keys); ok {
+			return narrowedValue(pick.keys, vals), nil
+		}
 	}
 	return d.cached(group, whole)
 }
@@ -233,16 +197,17 @@ func (d *instanceEvalData) GetModule(addr addrs.ModuleCall, rng tfdiags.SourceRa
 	// A reference to one output waits for that output alone, and the others may
 	// even depend on the reader.
 	wanted := wantedOutputs(d.refs, addr, config.Module)
-	if keys := reader.picked[addr.String()]; keys != nil {
-		return moduleOnDemand(d.ctx, call, config, wanted, keys)
+	if pick := reader.picked[addr.String()]; pick != nil {
+		if pick.outputs != nil {
+			wanted = slices.DeleteFunc(wanted, func(name string) bool { return !slices.Contains(pick.outputs, name) })
+		}
+		return d.reported(moduleOnDemand(d.ctx, call, config, wanted, pick))
 	}
 	key.Name += " " + strings.Join(wanted, " ")
-	return d.cached(key, func() (cty.Value, tfdiags.Diagnostics) {
-		if reader.onDemand {
-			return moduleOnDemand(d.ctx, call, config, wanted, nil)
-		}
-		return d.evaluationStateData.GetModule(addr, rng)
-	})
+	if reader.onDemand {
+		return d.reported(reader.cache.moduleCall(d.ctx, key, func(ctx *BuiltinEvalContext) valueResult { return moduleOnDemand(ctx, call, config, wanted, nil) }))
+	}
+	return d.cached(key, func() (cty.Value, tfdiags.Diagnostics) { return d.evaluationStateData.GetModule(addr, rng) })
 }
 
 func wantedOutputs(refs []*addrs.Reference, call addrs.ModuleCall, module *configs.Module) []string {

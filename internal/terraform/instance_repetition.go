@@ -10,6 +10,7 @@ import (
 	"github.com/hashicorp/terraform/internal/configs"
 	"github.com/hashicorp/terraform/internal/instancedeps"
 	"github.com/hashicorp/terraform/internal/instancedeps/planned"
+	"github.com/hashicorp/terraform/internal/lang"
 	"github.com/hashicorp/terraform/internal/lang/langrefs"
 	"github.com/hashicorp/terraform/internal/states"
 	"github.com/hashicorp/terraform/internal/tfdiags"
@@ -106,7 +107,7 @@ func interceptForEach(evalCtx EvalContext, expr hcl.Expression, allowUnknown boo
 		return forEachResult{}, false
 	}
 	interceptor, group := ctx.reader.interceptor, r.Group(ctx.Path())
-	evaluate := func() (result forEachResult) {
+	evaluate := func(ctx *BuiltinEvalContext) (result forEachResult) {
 		if admit := interceptor.admitUnknown(); !interceptor.keysUnknown(group) {
 			result.values, result.known, result.diags = newForEachEvaluator(expr, ctx, allowUnknown || admit != nil).ResourceValue()
 			if admit != nil {
@@ -125,28 +126,32 @@ func interceptForEach(evalCtx EvalContext, expr hcl.Expression, allowUnknown boo
 		return result
 	}
 	if ctx.reader.cache == nil {
-		return evaluate(), true
+		return evaluate(ctx), true
 	}
-	return ctx.reader.cache.forEach.get(group, func() forEachResult {
-		if ctx.reader.onDemand && !ctx.reader.pure && readsOnlyFinalValues(ctx, expr) {
-			return interceptor.base().finalForEach.get(group, evaluate)
+	return ctx.reader.cache.forEachValue(ctx, group, func(ctx *BuiltinEvalContext) forEachResult {
+		if ctx.reader.onDemand && readsOnlyFinalValues(ctx, expr) {
+			return interceptor.base().finalForEach.get(group, func() forEachResult { return evaluate(ctx) })
 		}
-		return evaluate()
+		return evaluate(ctx)
 	}), true
 }
 
-// readsOnlyFinalValues reports whether all that an expression reads is locals and
-// variables whose vertices have run, so that its value can change no more.
+// readsOnlyFinalValues reports whether all that an expression reads is locals and variables
+// whose vertices have run, or in a plan blocks that have, so that its value can change no more.
 func readsOnlyFinalValues(ctx *BuiltinEvalContext, expr hcl.Expression) bool {
 	refs, _ := langrefs.ReferencesInExpr(addrs.ParseRef, expr)
-	return !slices.ContainsFunc(refs, func(ref *addrs.Reference) bool {
+	return (!ctx.reader.pure || len(callsIn(expr, lang.IsImpure)) == 0) && !slices.ContainsFunc(refs, func(ref *addrs.Reference) bool {
 		switch subject := ref.Subject.(type) {
 		case addrs.LocalValue:
 			return !ctx.NamedValues().HasLocalValue(subject.Absolute(ctx.Path()))
 		case addrs.InputVariable:
 			return !ctx.NamedValues().HasInputVariableValue(subject.Absolute(ctx.Path()))
+		case addrs.PathAttr:
+			return false
 		}
-		return true
+		resource, ok := ref.Resource()
+		run, plans := ctx.reader.interceptor.(*planRun)
+		return !ok || !plans || resource.Mode == addrs.EphemeralResourceMode || run.readsFromProgress(resource.InModule(ctx.Path().Module()))
 	})
 }
 

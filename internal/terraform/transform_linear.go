@@ -73,7 +73,8 @@ type providersConfigured struct{}
 func (providersConfigured) Name() string { return "(providers configured)" }
 
 // connectReferencesOnce leaves an instance's references to its expand vertex,
-// which it follows anyway. Only references to its own resource are its alone.
+// which it follows anyway. Only references to its own resource are its alone, unless
+// they put its block into a knot.
 func connectReferencesOnce(g *Graph) error {
 	keeps := map[*configs.Resource]bool{}
 	for _, v := range g.Vertices() {
@@ -83,7 +84,7 @@ func connectReferencesOnce(g *Graph) error {
 		}
 		config := n.Config
 		if _, seen := keeps[config]; !seen {
-			keeps[config] = refersToItself(&n.NodeAbstractResource)
+			keeps[config] = refersToItself(&n.NodeAbstractResource) && !readsOwnInstances(&n.NodeAbstractResource)
 		}
 		if !keeps[config] {
 			n.Config = nil

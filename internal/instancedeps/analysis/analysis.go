@@ -8,7 +8,7 @@
 //
 // It reads real values through [Walk], for the keys and conditions that pick
 // instances. So a node must be added only once all that it refers to is evaluated,
-// which is when stock would plan it. It has no effect on the run: it reads no file,
+// which is when stock would plan it, or else in a [View]. It has no effect on the run: it reads no file,
 // records no function's result and reports no check.
 //
 // When in doubt it is wide. A reference that it does not understand makes the node
@@ -16,8 +16,6 @@
 package analysis
 
 import (
-	"slices"
-
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
@@ -29,6 +27,7 @@ import (
 	"github.com/hashicorp/terraform/internal/instances"
 	"github.com/hashicorp/terraform/internal/lang"
 	"github.com/hashicorp/terraform/internal/lang/provenance"
+	"github.com/hashicorp/terraform/internal/lang/tentative"
 	"github.com/hashicorp/terraform/internal/namedvals"
 	"github.com/hashicorp/terraform/internal/tfdiags"
 )
@@ -67,28 +66,62 @@ type Analysis struct {
 	shared    provenance.Shared
 	functions unrecordedFunctions
 
-	modules map[string]*moduleEnv
-	blocks  map[*planned.Block]*block
-	// grouped has the groups whose node has its needs. A group gets them on first use.
-	grouped map[instancedeps.Addr]bool
+	// view is nil outside [Analysis.In].
+	view *View
+
+	modules tentative.Memo[string, *moduleEnv]
+	// entering has the module instances whose call is being analysed.
+	entering map[string]*moduleEnv
+	blocks   map[*planned.Block]*block
+
+	// groups has the function that finds each group's needs. unfilled lists the groups
+	// that are waiting for it, and filled says for how long its result holds.
+	groups   map[instancedeps.Addr]func() ([]instancedeps.Addr, *provenance.Set)
+	unfilled []instancedeps.Addr
+	filled   tentative.Memo[instancedeps.Addr, struct{}]
+	families map[instancedeps.Addr]*provenance.Family
+	// unknownNeeds has, for each group with unknown keys, what those hang on.
+	unknownNeeds map[instancedeps.Addr]*provenance.Set
 	// membersOfBlock has, by Block address, the block's resources and removed instances.
 	membersOfBlock map[instancedeps.Addr][]instancedeps.Addr
 	// stateGroups has the instances of the input state under each of their groups.
 	stateGroups map[instancedeps.Addr][]instancedeps.Addr
 	// guards has each Value node with validations or preconditions.
 	guards map[instancedeps.Addr]addrs.Checkable
+
+	// unexpanded has the groups whose keys a view has lacked, and unchecked the values
+	// that have guards or an error there. fixed has the nodes given to [Analysis.Fix].
+	unexpanded map[instancedeps.Addr]planned.Expansion
+	unchecked  map[instancedeps.Addr]uncheckedValue
+	fixed      map[instancedeps.Addr]bool
+	// resolving lists the names in progress, and inLoop has the marker that a node needs.
+	resolving []NamedValue
+	inLoop    map[instancedeps.Addr]instancedeps.Need
 }
 
 func New(facts *planned.Facts, walk Walk) *Analysis {
 	return &Analysis{
 		Facts: facts, walk: walk,
 		functions:      unrecordedFunctions{lang.NewFunctionResultsTable(nil), map[overrideKey]map[string]function.Function{}},
-		modules:        map[string]*moduleEnv{},
+		entering:       map[string]*moduleEnv{},
 		blocks:         map[*planned.Block]*block{},
-		grouped:        map[instancedeps.Addr]bool{},
+		groups:         map[instancedeps.Addr]func() ([]instancedeps.Addr, *provenance.Set){},
+		families:       map[instancedeps.Addr]*provenance.Family{},
+		unknownNeeds:   map[instancedeps.Addr]*provenance.Set{},
 		membersOfBlock: map[instancedeps.Addr][]instancedeps.Addr{},
 		guards:         map[instancedeps.Addr]addrs.Checkable{},
+		unexpanded:     map[instancedeps.Addr]planned.Expansion{},
+		unchecked:      map[instancedeps.Addr]uncheckedValue{},
+		fixed:          map[instancedeps.Addr]bool{},
+		inLoop:         map[instancedeps.Addr]instancedeps.Need{},
 	}
+}
+
+// setNeeds replaces the needs of a node, which it may have from an earlier view.
+func (a *Analysis) setNeeds(addr instancedeps.Addr, set *provenance.Set) {
+	delete(a.inLoop, addr)
+	a.Node(addr).Needs = nil
+	a.addNeeds(addr, set)
 }
 
 // addNeeds gives a node those sources of a set that it does not need yet.
@@ -98,7 +131,7 @@ func (a *Analysis) addNeeds(addr instancedeps.Addr, set *provenance.Set) {
 	for _, need := range node.Needs {
 		has[need.On] = true
 	}
-	for _, need := range a.shared.Needs(set) {
+	for _, need := range a.withoutMarkers(addr, a.shared.Needs(set)) {
 		if !has[need.On] {
 			node.Needs = append(node.Needs, need)
 		}
@@ -123,19 +156,6 @@ func (a *Analysis) widened(set *provenance.Set, inStock func() []instancedeps.Ad
 		return set
 	}
 	return provenance.Union(set, provenance.OfAll(inStock()).As(instancedeps.Order))
-}
-
-// blockNodes returns, for blocks that have been planned, the nodes for all their instances.
-func (a *Analysis) blockNodes(blocks []addrs.ConfigResource) []instancedeps.Addr {
-	nodes := instancedeps.BlockAddrs(blocks)
-	for i, addr := range nodes {
-		if !a.grouped[addr] {
-			a.grouped[addr] = true
-			members := slices.Concat(a.membersOfBlock[addr], a.UnknownCallsAbove(blocks[i].Module))
-			a.addNeeds(addr, provenance.OfAll(members).As(instancedeps.Order))
-		}
-	}
-	return nodes
 }
 
 // Finish marks as Guarded each value whose validations or preconditions did not

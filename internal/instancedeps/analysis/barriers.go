@@ -1,10 +1,13 @@
 package analysis
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
 	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
 
 	"github.com/hashicorp/terraform/internal/addrs"
 	"github.com/hashicorp/terraform/internal/configs"
@@ -18,27 +21,57 @@ func (e *moduleEnv) dependsOn(entries []hcl.Traversal, keyed map[int]hcl.Express
 	var sets []*provenance.Set
 	var diags tfdiags.Diagnostics
 	for i, traversal := range entries {
-		if expr := keyed[i]; expr != nil {
-			resolved := e.resolveKeys(expr, b)
-			if sets = append(sets, resolved.chooser); resolved.complete {
-				traversal = resolved.traversal
-				diags = diags.Append(e.checkKey(traversal, "depends_on", expr.Range()))
+		expr, turns := keyed[i], []*provenance.Bindings{b}
+		if loop, ok := expr.(*hclsyntax.ForExpr); ok {
+			var chooser *provenance.Set
+			var known bool
+			turns, chooser, known = e.Iterations(loop, b)
+			if sets, expr = append(sets, chooser), loop.ValExpr; !known {
+				sets, diags = append(sets, e.entry(traversal).Via(provenance.Widened(instancedeps.ByUnknownKey, "", loop.Range()))), diags.Append(e.checkLoop(loop, b))
 			}
 		}
-		ref, refDiags := addrs.ParseRef(traversal)
-		if refDiags.HasErrors() {
-			continue
+		for _, b := range turns {
+			resolved := e.resolveKeys(expr, b)
+			switch sets = append(sets, resolved.chooser); {
+			case resolved.complete:
+				sets, diags = append(sets, e.entry(resolved.traversal)), diags.Append(e.checkKey(resolved.traversal, "depends_on", expr.Range()))
+			case expr != nil:
+				sets = append(sets, e.entry(traversal).Via(provenance.Widened(instancedeps.ByUnknownKey, "", expr.Range())))
+			default:
+				sets = append(sets, e.entry(traversal))
+			}
 		}
-		set := e.barrier(ref.Subject)
-		if set == nil {
-			set = e.Traversal(traversal, nil).All()
-		} else {
-			rng := traversal.SourceRange()
-			set = set.Via(provenance.Widened(instancedeps.ByDependsOn, "depends_on", rng)).Via(provenance.Reference(traversal, ref))
-		}
-		sets = append(sets, set)
 	}
 	return provenance.Union(sets...).As(instancedeps.Order), diags
+}
+
+// entry returns the set for one entry of depends_on, whose keys are all literal.
+func (e *moduleEnv) entry(traversal hcl.Traversal) *provenance.Set {
+	ref, diags := addrs.ParseRef(traversal)
+	if diags.HasErrors() {
+		return nil
+	}
+	set := e.barrier(ref.Subject)
+	if set == nil {
+		return e.Traversal(traversal, nil).All()
+	}
+	return set.Via(provenance.Widened(instancedeps.ByDependsOn, "depends_on", traversal.SourceRange())).Via(provenance.Reference(traversal, ref))
+}
+
+// checkLoop refuses a for expression in depends_on that has nothing to go through.
+func (e *moduleEnv) checkLoop(loop *hclsyntax.ForExpr, b *provenance.Bindings) (diags tfdiags.Diagnostics) {
+	real := e.Expr(loop.CollExpr, b).Real()
+	if real != cty.NilVal {
+		if real, _ = real.Unmark(); !real.IsKnown() || (!real.IsNull() && real.CanIterateElements()) {
+			return nil
+		}
+	}
+	return diags.Append(&hcl.Diagnostic{
+		Severity: hcl.DiagError,
+		Summary:  "Invalid for expression in depends_on",
+		Detail:   "This must give a list, set or map for every instance, but for one it is null, has another type or cannot be evaluated. For an instance that depends on none, give an empty list.",
+		Subject:  loop.CollExpr.Range().Ptr(),
+	})
 }
 
 // barrier returns the set for naming a resource or module, or nil for anything
@@ -51,36 +84,25 @@ func (e *moduleEnv) barrier(subject addrs.Referenceable) *provenance.Set {
 		if e.hasInstance(subject) {
 			return e.Resolve(subject).All()
 		}
-		return e.barrier(subject.Resource)
+		return cmp.Or(e.awaitsKeys(subject.Resource), e.barrier(subject.Resource))
 	case addrs.ModuleCall:
 		return provenance.Of(e.callNode(subject.Absolute(e.addr)), &provenance.Family{Block: e.config.Path.Child(subject.Name).String()})
 	case addrs.ModuleCallInstance:
 		if e.hasInstance(subject) {
-			child := e.analysis.module(subject.ModuleInstance(e.addr))
-			return provenance.Of(child.node(), &provenance.Family{Block: child.config.Path.String()})
+			return provenance.Of(e.analysis.moduleNode(subject.ModuleInstance(e.addr)), &provenance.Family{Block: e.config.Path.Child(subject.Call.Name).String()})
 		}
-		return e.barrier(subject.Call)
+		return cmp.Or(e.awaitsCall(subject.Call.Absolute(e.addr)), e.barrier(subject.Call))
 	}
 	return nil
-}
-
-// group gives a node its needs, the first time that it is asked for.
-func (e *moduleEnv) group(addr instancedeps.Addr, needs func() (members []instancedeps.Addr, more *provenance.Set)) instancedeps.Addr {
-	if !e.analysis.grouped[addr] {
-		e.analysis.grouped[addr] = true
-		members, more := needs()
-		e.analysis.addNeeds(addr, provenance.Union(provenance.OfAll(members), more).As(instancedeps.Order))
-	}
-	return addr
 }
 
 // barrierNode returns the node for all of a resource, removed keys included.
 func (e *moduleEnv) barrierNode(addr addrs.Resource) instancedeps.Addr {
 	abs, config := addr.Absolute(e.addr), e.config.Module.ResourceByAddr(addr)
-	return e.group(instancedeps.BarrierAddr(abs), func() ([]instancedeps.Addr, *provenance.Set) {
-		whole := instancedeps.ResourceAddr(abs)
+	return e.analysis.group(instancedeps.BarrierAddr(abs), func() ([]instancedeps.Addr, *provenance.Set) {
+		e, whole := e.analysis.module(e.addr), instancedeps.ResourceAddr(abs)
 		members := append(e.analysis.removedUnder(whole), whole)
-		if config == nil || len(e.analysis.Node(whole).Needs) > 0 {
+		if config == nil || e.awaitsKeys(addr) != nil || len(e.analysis.Node(whole).Needs) > 0 {
 			return members, nil
 		}
 		return members, e.throughEmpty(config.Count, config.ForEach, config.DependsOn)
@@ -96,10 +118,15 @@ func (e *moduleEnv) throughEmpty(count, forEach hcl.Expression, dependsOn []hcl.
 
 func (e *moduleEnv) callNode(call addrs.AbsModuleCall) instancedeps.Addr {
 	addr := instancedeps.CallAddr(call)
-	return e.group(addr, func() ([]instancedeps.Addr, *provenance.Set) {
+	e.awaitsKeys(call.Call)
+	return e.analysis.group(addr, func() ([]instancedeps.Addr, *provenance.Set) {
+		e := e.analysis.module(e.addr)
+		if e.awaitsKeys(call.Call) != nil {
+			return nil, nil
+		}
 		members, keys := e.analysis.removedUnder(addr), e.callKeys(call)
 		for _, key := range keys {
-			members = append(members, e.analysis.module(call.Instance(key)).node())
+			members = append(members, e.analysis.moduleNode(call.Instance(key)))
 		}
 		if config := e.config.Module.ModuleCalls[call.Call.Name]; len(keys) == 0 && config != nil {
 			return members, e.throughEmpty(config.Count, config.ForEach, config.DependsOn)
@@ -108,11 +135,12 @@ func (e *moduleEnv) callNode(call addrs.AbsModuleCall) instancedeps.Addr {
 	})
 }
 
-// node returns the node for the whole module instance. What is passed in counts
+// moduleNode returns the node for a whole module instance. What is passed in counts
 // even if no resource reads it, since that is a common way to ask for order.
-func (e *moduleEnv) node() instancedeps.Addr {
-	addr := instancedeps.ModuleAddr(e.addr)
-	return e.group(addr, func() ([]instancedeps.Addr, *provenance.Set) {
+func (a *Analysis) moduleNode(module addrs.ModuleInstance) instancedeps.Addr {
+	addr := instancedeps.ModuleAddr(module)
+	return a.group(addr, func() ([]instancedeps.Addr, *provenance.Set) {
+		e := a.module(module)
 		members, sets := e.analysis.removedUnder(addr), []*provenance.Set{e.inherited}
 		if e.analysis.walk.IsOverridden(e.addr) {
 			return members, e.inherited
@@ -137,7 +165,8 @@ func (e *moduleEnv) node() instancedeps.Addr {
 }
 
 // removedUnder lists the instances of a Resource, Module or Call that are in the
-// state alone. All of the group must have been planned.
+// state alone. All of the group must have been planned. In a view it lists those too
+// whose resource has no keys yet.
 func (a *Analysis) removedUnder(group instancedeps.Addr) []instancedeps.Addr {
 	if a.stateGroups == nil {
 		a.stateGroups = map[instancedeps.Addr][]instancedeps.Addr{}
@@ -152,7 +181,11 @@ func (a *Analysis) removedUnder(group instancedeps.Addr) []instancedeps.Addr {
 			}
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(a.stateGroups[group]), func(instance instancedeps.Addr) bool {
+	removed := slices.DeleteFunc(slices.Clone(a.stateGroups[group]), func(instance instancedeps.Addr) bool {
 		return a.Table.Nodes[instance] != nil && !a.Table.Nodes[instance].Removed
 	})
+	if len(removed) > 0 {
+		a.shared.Tracker.RestOnView()
+	}
+	return removed
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/hashicorp/terraform/internal/instancedeps"
 	"github.com/hashicorp/terraform/internal/instancedeps/planned"
 	"github.com/hashicorp/terraform/internal/lang/provenance"
+	"github.com/hashicorp/terraform/internal/lang/tentative"
 )
 
 // block is the syntax of a resource block, as its instances share it.
@@ -24,8 +25,9 @@ type block struct {
 	// unvisited has the references that stock finds in the block, and that lie in
 	// nothing which the analysis looks at. Each counts whole.
 	unvisited []*addrs.Reference
-	// importReads caches importedFrom.
-	importReads map[string]*provenance.Set
+	// imports caches importReads, and configured caches isConfigured by argument.
+	imports    tentative.Memo[struct{}, map[string]*provenance.Set]
+	configured map[string]bool
 }
 
 func (a *Analysis) block(addr addrs.ConfigResource) *block {
@@ -33,7 +35,7 @@ func (a *Analysis) block(addr addrs.ConfigResource) *block {
 	if b := a.blocks[source]; b != nil {
 		return b
 	}
-	b := &block{Block: source}
+	b := &block{Block: source, configured: map[string]bool{}}
 	if a.blocks[source] = b; b.Config == nil || b.Schema == nil {
 		return b
 	}

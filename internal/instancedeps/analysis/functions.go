@@ -33,7 +33,11 @@ func (e *moduleEnv) EvalContext(refs []*addrs.Reference, later bool) *hcl.EvalCo
 	} else if overrides[key] == nil {
 		overrides[key] = e.scope.RecallingFunctions(e.analysis.walk.FunctionResults())
 	}
-	ctx, _ := e.scope.EvalContext(refs)
+	scope := e.scope
+	if view := e.analysis.view; view != nil && len(refs) > 0 {
+		scope = view.Scope(e.addr)
+	}
+	ctx, _ := scope.EvalContext(refs)
 	ctx = ctx.NewChild()
 	ctx.Functions = overrides[key]
 	return ctx

@@ -14,13 +14,18 @@ func (a *Analysis) importedFrom(b *block, addr addrs.AbsResourceInstance) *prove
 	if len(b.Imports) == 0 {
 		return nil
 	}
-	if b.importReads == nil {
-		b.importReads = map[string]*provenance.Set{}
+	reads := a.importReads(b)
+	return provenance.Union(reads[addr.String()], reads[""])
+}
+
+func (a *Analysis) importReads(b *block) map[string]*provenance.Set {
+	return b.imports.Get(&a.shared.Tracker, struct{}{}, func() map[string]*provenance.Set {
+		reads := map[string]*provenance.Set{}
 		for _, config := range b.Imports {
-			a.module(addrs.RootModuleInstance).readImport(config, b.importReads)
+			a.module(addrs.RootModuleInstance).readImport(config, reads)
 		}
-	}
-	return provenance.Union(b.importReads[addr.String()], b.importReads[""])
+		return reads
+	}, nil)
 }
 
 // readImport adds what an import block reads to the instance that it names, or

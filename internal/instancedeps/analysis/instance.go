@@ -1,6 +1,8 @@
 package analysis
 
 import (
+	"slices"
+
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/hashicorp/terraform/internal/addrs"
@@ -14,6 +16,9 @@ type Instance struct {
 	Triggers []Trigger
 	// Diags has the errors in its depends_on.
 	Diags tfdiags.Diagnostics
+	// OwnNeeds has, in a knot, the need of its arguments for the instance itself.
+	// The table leaves that out, since a provisioner may well read its own instance.
+	OwnNeeds []instancedeps.Need
 
 	arguments *provenance.Set
 	shared    *provenance.Shared
@@ -24,6 +29,7 @@ func (i *Instance) Arguments() []provenance.Source { return i.shared.Attributes(
 
 // AddInstance puts a configured instance into the table.
 func (a *Analysis) AddInstance(instance addrs.AbsResourceInstance, provider addrs.AbsProviderConfig) *Instance {
+	defer a.fillGroups()
 	addr, resource := instancedeps.InstanceAddr(instance), instancedeps.ResourceAddr(instance.ContainingResource())
 	env, block, result := a.module(instance.Module), a.block(instance.ConfigResource()), &Instance{shared: &a.shared}
 	// order has all that the instance follows without passing it to its provider.
@@ -51,8 +57,13 @@ func (a *Analysis) AddInstance(instance addrs.AbsResourceInstance, provider addr
 		}
 	}
 
+	if block.Knot > 0 {
+		result.OwnNeeds = slices.DeleteFunc(a.shared.Needs(result.arguments), func(need instancedeps.Need) bool {
+			return need.On != addr || need.Role >= instancedeps.ThisRun
+		})
+	}
 	*a.Node(addr) = instancedeps.Node{Instance: instance, Retains: block.retains}
-	a.addNeeds(addr, a.widened(provenance.Union(result.arguments, provenance.Union(order...).As(instancedeps.Order)), func() []instancedeps.Addr {
+	a.setNeeds(addr, a.widened(provenance.Union(result.arguments, provenance.Union(order...).As(instancedeps.Order)), func() []instancedeps.Addr {
 		return append(a.blockNodes(a.Graph.Behind(block.Addr)), a.UnknownCallsAbove(block.Addr.Module)...)
 	}))
 	a.needProvider(addr, provider)
@@ -82,21 +93,28 @@ func (a *Analysis) needProvider(addr instancedeps.Addr, provider addrs.AbsProvid
 	}
 }
 
-// FinishBlock is called when all instances of a block are planned. It gives the
-// block's resource in each module instance its node, which needs those instances.
-func (a *Analysis) FinishBlock(addr addrs.ConfigResource) {
-	expander, block := a.walk.Expander(), instancedeps.BlockAddr(addr)
-	for _, module := range expander.ExpandModule(addr.Module, false) {
-		resource := addr.Absolute(module)
-		if !expander.AllInstances().HasResource(resource) {
-			continue
+// AddResource is called when a resource has its keys. It gives the resource its node,
+// which needs its instances, and each of those that is yet to be added a node without needs.
+func (a *Analysis) AddResource(resource addrs.AbsResource) {
+	node, block := a.Node(instancedeps.ResourceAddr(resource)), instancedeps.BlockAddr(resource.Config())
+	_, keys, _ := a.walk.Expander().ResourceInstanceKeys(resource)
+	for _, key := range keys {
+		addr := instancedeps.InstanceAddr(resource.Instance(key))
+		node.Needs = append(node.Needs, instancedeps.Need{On: addr})
+		if b := a.Blocks[block]; b.OnDemand && b.Config != nil {
+			*a.Node(addr) = instancedeps.Node{Instance: resource.Instance(key)}
 		}
-		node := a.Node(instancedeps.ResourceAddr(resource))
-		_, keys, _ := expander.ResourceInstanceKeys(resource)
-		for _, key := range keys {
-			node.Needs = append(node.Needs, instancedeps.Need{On: instancedeps.InstanceAddr(resource.Instance(key))})
-		}
-		a.membersOfBlock[block] = append(a.membersOfBlock[block], instancedeps.ResourceAddr(resource))
 	}
-	a.Blocks[block].Planned = true
+	a.membersOfBlock[block] = append(a.membersOfBlock[block], instancedeps.ResourceAddr(resource))
+}
+
+// FinishBlock is called when all instances of a block are planned, unless that was on demand.
+func (a *Analysis) FinishBlock(addr addrs.ConfigResource) {
+	expander := a.walk.Expander()
+	for _, module := range expander.ExpandModule(addr.Module, false) {
+		if resource := addr.Absolute(module); expander.AllInstances().HasResource(resource) {
+			a.AddResource(resource)
+		}
+	}
+	a.Block(addr).Planned = true
 }

@@ -17,16 +17,18 @@ import (
 
 // AddProvider adds a provider configuration. body is nil if it has no block.
 func (a *Analysis) AddProvider(addr addrs.AbsProviderConfig, module addrs.ModuleInstance, body *provenance.Body, inStock func() []addrs.ConfigResource) {
+	defer a.fillGroups()
 	var set *provenance.Set
 	if body != nil {
 		set = a.module(module).Body(body, nil)
 	}
-	a.addNeeds(instancedeps.ProviderAddr(addr), a.widened(set, func() []instancedeps.Addr { return a.blockNodes(inStock()) }))
+	a.setNeeds(instancedeps.ProviderAddr(addr), a.widened(set, func() []instancedeps.Addr { return a.blockNodes(inStock()) }))
 }
 
 // AddOutput adds an output of the root module. That of a child module needs a node
 // only for its preconditions; its readers follow its expression for themselves.
 func (a *Analysis) AddOutput(addr addrs.AbsOutputValue, config *configs.Output, inStock func() []addrs.ConfigResource) {
+	defer a.fillGroups()
 	if !addr.Module.IsRoot() {
 		if len(config.Preconditions) > 0 {
 			a.module(addr.Module).output(config.Name)
@@ -41,6 +43,7 @@ func (a *Analysis) AddOutput(addr addrs.AbsOutputValue, config *configs.Output, 
 
 // AddValidations adds a variable that has validations, in every instance of its module.
 func (a *Analysis) AddValidations(addr addrs.ConfigInputVariable) {
+	defer a.fillGroups()
 	for _, module := range a.walk.Expander().ExpandModule(addr.Module, false) {
 		a.module(module).Resolve(addr.Variable)
 	}
@@ -48,6 +51,7 @@ func (a *Analysis) AddValidations(addr addrs.ConfigInputVariable) {
 
 // AddCheck adds a check block in one module instance.
 func (a *Analysis) AddCheck(addr addrs.AbsCheck, config *configs.Check) {
+	defer a.fillGroups()
 	e := a.module(addr.Module)
 	set := provenance.Union(e.conditions(config.Asserts, nil), e.inherited)
 	if config.DataResource != nil {
@@ -58,12 +62,15 @@ func (a *Analysis) AddCheck(addr addrs.AbsCheck, config *configs.Check) {
 
 // AddUnknownRepetition adds the group of a count or for_each that is unknown.
 func (a *Analysis) AddUnknownRepetition(keys *planned.UnknownKeys, expr hcl.Expression) {
-	e := a.module(keys.Module)
-	a.addNeeds(keys.Group(keys.Module), provenance.Union(e.Expr(expr, nil).All(), e.inherited).As(instancedeps.Order))
+	defer a.fillGroups()
+	e, group := a.module(keys.Module), keys.Group(keys.Module)
+	a.unknownNeeds[group] = provenance.Union(e.Expr(expr, nil).All(), e.inherited).As(instancedeps.Order)
+	a.addNeeds(group, a.unknownNeeds[group])
 }
 
 // CheckCall returns the errors in the computed depends_on keys of a module's call.
 func (a *Analysis) CheckCall(module addrs.Module) (diags tfdiags.Diagnostics) {
+	defer a.fillGroups()
 	for _, instance := range a.walk.Expander().ExpandModule(module, false) {
 		diags = diags.Append(a.module(instance).callDiags)
 	}
@@ -72,20 +79,12 @@ func (a *Analysis) CheckCall(module addrs.Module) (diags tfdiags.Diagnostics) {
 
 // AddFailedValue adds a local, variable or output that could not be evaluated, with
 // all that it reads. It returns its node, and the nearest instances among that.
-func (a *Analysis) AddFailedValue(module addrs.ModuleInstance, name addrs.Referenceable) (addr instancedeps.Addr, reads []instancedeps.Addr) {
-	e := a.module(module)
-	resolve := func() *provenance.Value { return e.Resolve(name) }
-	switch name := name.(type) {
-	case addrs.LocalValue:
-		addr = instancedeps.LocalAddr(name.Absolute(module))
-	case addrs.InputVariable:
-		addr = instancedeps.VariableAddr(name.Absolute(module))
-	case addrs.OutputValue:
-		addr, resolve = instancedeps.OutputAddr(name.Absolute(module)), func() *provenance.Value { return e.output(name.Name) }
-	}
+func (a *Analysis) AddFailedValue(value NamedValue) (addr instancedeps.Addr, reads []instancedeps.Addr) {
+	addr = value.Addr()
 	a.Node(addr) // so that its readers need it, whatever value it is left with
-	value := resolve()
-	a.addNeeds(addr, value.All().As(instancedeps.Order))
+	a.addNeeds(addr, a.resolve(value).All().As(instancedeps.Order))
+	a.Fix(addr)
+	a.fillGroups()
 	needs := func(addr instancedeps.Addr) []instancedeps.Addr { return a.Node(addr).Dependencies() }
 	return addr, instancedeps.Neighbours(needs, addr, func(addr instancedeps.Addr) bool { return addr.Kind == instancedeps.Instance })
 }

@@ -21,19 +21,17 @@ import (
 //
 // the argument shows that the count was not written to wait for all of a.
 func (e *moduleEnv) argumentPicks(call *configs.ModuleCall, b *provenance.Bindings) *provenance.Set {
-	if e.previews[call] == nil {
-		if e.previews == nil {
-			e.previews = map[*configs.ModuleCall]*provenance.Analyzer{}
-		}
+	analyzer := e.previews.Get(&e.analysis.shared.Tracker, call, func() *provenance.Analyzer {
+		e.analysis.shared.Tracker.RestOnView() // a preview keeps what it has worked out
 		p := newPreview(e, e.config, nil)
 		p.admit(call.Count)
 		p.admit(call.ForEach)
-		e.previews[call] = p.analyzer
-	}
+		return p.analyzer
+	}, nil)
 	var sets []*provenance.Set
 	child := e.config.Children[call.Name]
 	for _, name := range slices.Sorted(maps.Keys(child.Module.Variables)) {
-		sets = append(sets, e.previews[call].Expr(e.analysis.walk.Argument(child.Path, name), b).All())
+		sets = append(sets, analyzer.Expr(e.analysis.walk.Argument(child.Path, name), b).All())
 	}
 	return provenance.Union(sets...)
 }

@@ -214,6 +214,11 @@ func (c *Cascades) LiveDebts(o *planned.Outcome, record *instancedeps.Record) []
 	})
 }
 
+// MayReplace reports whether a rule could have an instance of a managed block replaced for another.
+func (c *Cascades) MayReplace(config *configs.Resource) bool {
+	return c.anyDependents || len(config.TriggersReplacement) > 0
+}
+
 // BlocksThatMayBeReplaced lists the blocks with objects that a change in the given
 // ones may replace. A targeted plan must walk them, to learn what it leaves owed.
 func (c *Cascades) BlocksThatMayBeReplaced(g planned.BlockGraph, changing instancedeps.BlockSet) (found []addrs.ConfigResource) {

@@ -30,7 +30,7 @@ type Operation struct {
 	Provider instancedeps.Addr
 
 	// StoredBlocks is stock's list of dependencies for the object, after the
-	// refresh. ConfiguredBlocks is the list that a create will store.
+	// refresh. ConfiguredBlocks is the list that a create will store, or in a knot more.
 	StoredBlocks, ConfiguredBlocks []addrs.ConfigResource
 }
 

@@ -19,7 +19,11 @@ type Block struct {
 	Provider addrs.AbsProviderConfig
 	// Imports has the import blocks that name it.
 	Imports []*configs.Import
-	// Planned is set once all its instances are.
+	// OnDemand is set if its instances are planned one by one, as package demand asks
+	// for them. Knot numbers, from 1, the knot that it is in, if any.
+	OnDemand bool
+	Knot     int
+	// Planned is set once all its instances are planned that are going to be.
 	Planned bool
 }
 
@@ -35,4 +39,6 @@ type BlockGraph interface {
 	// ManagedBehind lists the managed blocks that some of a block's expressions
 	// depend on, at any distance.
 	ManagedBehind(block addrs.ConfigResource, exprs []hcl.Expression) []instancedeps.Addr
+	// ReadsResources reports whether such expressions depend on a block of any mode.
+	ReadsResources(block addrs.ConfigResource, exprs []hcl.Expression) bool
 }

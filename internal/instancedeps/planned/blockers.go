@@ -50,10 +50,18 @@ func (f *Facts) Blockers(addr instancedeps.Addr) Blockers {
 }
 
 // Upstream returns the blockers that a node inherits from what it needs.
-func (f *Facts) Upstream(addr instancedeps.Addr) (b Blockers) {
+func (f *Facts) Upstream(addr instancedeps.Addr) Blockers {
 	if node := f.Table.Nodes[addr]; node != nil && f.MayLeaveOut() {
-		for _, dependency := range node.Dependencies() {
-			up := f.Blockers(dependency)
+		return f.BlockersOf(node.Dependencies())
+	}
+	return Blockers{}
+}
+
+// BlockersOf returns the blockers of some nodes together.
+func (f *Facts) BlockersOf(nodes []instancedeps.Addr) (b Blockers) {
+	for _, node := range nodes {
+		if f.MayLeaveOut() {
+			up := f.Blockers(node)
 			b = Blockers{b.Excluded || up.Excluded, b.Failed || up.Failed, instancedeps.MergeCauses(b.DeferredBy, up.DeferredBy)}
 		}
 	}

@@ -4,7 +4,7 @@
 // Package terraform fills it in as the walk goes. The packages analysis, cascade,
 // selection and records apply their rules to it, and so need to know nothing of
 // graphs, vertices or providers. They rely on one promise from the walk: when an
-// instance is analysed, every instance that it can read has its [Outcome].
+// instance is planned, every instance that it needs has its [Outcome].
 //
 // Nothing here is safe for concurrent use, except where a method says so. The walk
 // holds one mutex around it all, and never during a provider's call.
@@ -65,6 +65,11 @@ type Facts struct {
 	// Outcomes has each instance that the walk has reached, by Instance address, and
 	// each deposed object, by Object address.
 	Outcomes map[instancedeps.Addr]*Outcome
+	// Progress has the values of the instances that are planned on demand.
+	Progress Progress
+	// ValuesLoop is set if named values refer to each other, by way of a module call
+	// whose instances feed each other.
+	ValuesLoop bool
 
 	blockers map[instancedeps.Addr]Blockers
 	// unknown has the *UnknownKeys of each Resource and Call that has them.

@@ -20,17 +20,20 @@ type Outcome struct {
 	Config   *configs.Resource
 	Schema   *providers.Schema
 	Provider addrs.AbsProviderConfig
-	// Blocks is stock's list of dependencies, as the configuration gives it now.
+	// Blocks is stock's list of dependencies, as the configuration gives it now. In a
+	// knot it has all of the knot's blocks, and so more than the state does.
 	Blocks []addrs.ConfigResource
 	// Imports is set if an import block brings the instance's object into the state.
 	Imports bool
 
 	Blockers Blockers
+	// Unneeded is set for an instance that gets no provider call because no target needs it.
+	Unneeded bool
 	// Change is nil if the instance was not planned, or is a data source that was read.
 	Change *plans.ResourceInstanceChange
 	// Value is what others read of an instance that may be left out.
 	Value cty.Value
-	// AsStored is set for an excluded instance that has no change pending, as far
+	// AsStored is set for an excluded or unneeded instance that has no change pending, as far
 	// as can be told without its provider. Its Value is then the one in the state.
 	AsStored bool
 
@@ -67,7 +70,7 @@ func (o *Outcome) IsManaged() bool { return o.Mode() == addrs.ManagedResourceMod
 
 // IsPending reports whether the instance's value in the state is, or may be, out of date.
 func (o *Outcome) IsPending() bool {
-	return (!o.Blockers.None() && !o.AsStored) || (o.Change != nil && (o.Change.Action != plans.NoOp || o.Change.Importing != nil))
+	return ((o.Unneeded || !o.Blockers.None()) && !o.AsStored) || (o.Change != nil && (o.Change.Action != plans.NoOp || o.Change.Importing != nil))
 }
 
 // Defer marks an instance that is deferred without a provider call.

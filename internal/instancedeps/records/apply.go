@@ -56,7 +56,7 @@ func BeginApply(table *instancedeps.Table, changes *plans.Changes, working *stat
 type Write struct {
 	Addr   addrs.AbsResourceInstance
 	Action plans.Action
-	// Blocks is the list of dependencies that stock stores with the object.
+	// Blocks has all that stock's graph has behind the instance, and in a knot its own block.
 	Blocks []addrs.ConfigResource
 	// Watched is the value of replace_on_change, or cty.NilVal.
 	Watched cty.Value

@@ -28,7 +28,7 @@ func (s *Selection) LeaveOut(c *Choice, changes *plans.Changes, prior, previous 
 			if node.LeftOut {
 				log.Printf("[TRACE] selection: %s is left out, because %s", addr, s.whyLeftOut(c, addr))
 			}
-			if node.LeftOut && o != nil && (o.IsPending() || len(c.because[addr]) > 0) {
+			if node.LeftOut && (o == nil || o.IsPending() || len(c.because[addr]) > 0) {
 				outdated = append(outdated, addr)
 			}
 		case instancedeps.Provider:

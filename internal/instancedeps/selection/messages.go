@@ -113,8 +113,10 @@ func (s *Selection) WarnOfUnmatchedReplacements() tfdiags.Diagnostics {
 		return nil
 	}
 	instances := map[instancedeps.Addr]addrs.AbsResourceInstance{}
-	for addr, o := range s.Outcomes {
-		instances[addr] = o.Addr
+	for addr, node := range s.Table.Nodes {
+		if addr.Kind == instancedeps.Instance {
+			instances[addr] = node.Instance
+		}
 	}
 	return s.reportUnmatched("-replace", tfdiags.Warning, s.Replace, instances)
 }

@@ -1,11 +1,11 @@
 // Package selection works out which instances a plan takes under -target, -exclude
 // and their companions, takes all others out of it, and says what it did.
 //
-// What an instance depends on is known only once it is planned. So a targeted plan
-// walks every block that stock would ([Selection.BlocksToWalk]), and is filtered
-// afterwards ([Selection.Choose], [Selection.LeaveOut]). Exclusions are decided as the
-// walk goes, since an excluded instance must get no provider call. A destroy goes
-// by the records alone, and is decided before its walk.
+// A targeted plan walks every block that stock would ([Selection.BlocksToWalk]), plans
+// the instances that package demand finds it needs ([Selection.OnDemand]) or else all,
+// and is filtered afterwards ([Selection.Choose], [Selection.LeaveOut]). Exclusions are
+// decided as the walk goes, since an excluded instance must get no provider call. A
+// destroy goes by the records alone, and is decided before its walk.
 //
 // Two things must hold. Each change that is left in the plan is also in the full
 // plan. And an instance that is left out keeps its state untouched, with every
@@ -30,10 +30,11 @@ type Move struct{ From, To addrs.AbsResourceInstance }
 type Session struct {
 	// Original is the caller's state, after moves.
 	Original *states.State
-	// Again is set by a walk that has added to kept, or to alsoWalk, which has blocks to
-	// walk beyond those that the targets need.
+	// Again is set by a walk that has added to kept, to alsoWalk or to alsoPlan. Those have
+	// the blocks to walk, and the instances to plan, beyond what the targets need.
 	Again    bool
 	alsoWalk instancedeps.BlockSet
+	alsoPlan map[instancedeps.Addr]addrs.AbsResourceInstance
 
 	// moves has each move, and movedTo the old address by the new.
 	moves   []Move
@@ -43,7 +44,10 @@ type Session struct {
 }
 
 func NewSession(original *states.State, moves []Move) *Session {
-	s := &Session{Original: original, alsoWalk: instancedeps.BlockSet{}, moves: moves, movedTo: map[instancedeps.Addr]string{}, kept: map[instancedeps.Addr][]string{}}
+	s := &Session{
+		Original: original, alsoWalk: instancedeps.BlockSet{}, alsoPlan: map[instancedeps.Addr]addrs.AbsResourceInstance{},
+		moves: moves, movedTo: map[instancedeps.Addr]string{}, kept: map[instancedeps.Addr][]string{},
+	}
 	for _, move := range moves {
 		s.movedTo[instancedeps.InstanceAddr(move.To)] = move.From.String()
 	}

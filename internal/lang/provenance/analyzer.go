@@ -9,10 +9,11 @@ import (
 
 	"github.com/hashicorp/terraform/internal/addrs"
 	"github.com/hashicorp/terraform/internal/instancedeps"
+	"github.com/hashicorp/terraform/internal/lang/tentative"
 )
 
 // Env is one module instance, as its expressions see it. Each method must give
-// the same answer every time, and leave no trace in the run.
+// the same answer every time in one view of the plan, and leave no trace in the run.
 type Env interface {
 	// Resolve returns what the subject of a reference stands for.
 	Resolve(subject addrs.Referenceable) *Value
@@ -29,7 +30,9 @@ type Env interface {
 // ready for use.
 type Shared struct {
 	Trails
-	syntax map[hcl.Expression]*syntax
+	// Tracker is told by an [Env] when an answer holds for one view of the plan only.
+	Tracker tentative.Tracker
+	syntax  map[hcl.Expression]*syntax
 	// risks collects the risk of the expression being interpreted. It is nil
 	// where nothing would swallow an error.
 	risks *[]*Set
@@ -41,7 +44,7 @@ type Analyzer struct {
 	shared    *Shared
 	env       Env
 	functions *hcl.EvalContext
-	memo      map[memoKey]interpreted
+	memo      tentative.Memo[memoKey, interpreted]
 	// later is the result of [Analyzer.Later], which may be this analyzer itself.
 	later *Analyzer
 }
@@ -57,7 +60,7 @@ type interpreted struct {
 }
 
 func NewAnalyzer(shared *Shared, env Env) *Analyzer {
-	return &Analyzer{shared: shared, env: env, memo: map[memoKey]interpreted{}}
+	return &Analyzer{shared: shared, env: env}
 }
 
 // Later returns the analyzer for expressions that Terraform does not evaluate
@@ -117,16 +120,15 @@ func (a *Analyzer) eval(expr hcl.Expression, b *Bindings) *Value {
 		return a.interpret(syn.native, b)
 	}
 	key := memoKey{expr, a.shared.risks != nil}
-	known, ok := a.memo[key]
-	if !ok {
+	known := a.memo.Get(&a.shared.Tracker, key, func() (known interpreted) {
 		if key.watched {
 			// Every instance of the block is given this risk, so it must be short.
 			known.risk = a.shared.abbreviate(a.collectRisk(func() { known.value = a.interpret(syn.native, b) }))
 		} else {
 			known.value = a.interpret(syn.native, b)
 		}
-		a.memo[key] = known
-	}
+		return known
+	}, nil)
 	a.passRisk(known.risk)
 	return known.value
 }
@@ -150,9 +152,9 @@ func (a *Analyzer) interpret(expr hcl.Expression, b *Bindings) *Value {
 	case *hclsyntax.ScopeTraversalExpr:
 		return a.Traversal(e.Traversal, b)
 	case *hclsyntax.RelativeTraversalExpr:
-		return a.traverse(a.eval(e.Source, b), e.Traversal)
+		return a.relativeTraversal(e, b)
 	case *hclsyntax.IndexExpr:
-		return a.index(a.eval(e.Collection, b), a.eval(e.Key, b), e.Range())
+		return a.indexExpr(e, b, "")
 	case *hclsyntax.SplatExpr:
 		return a.splat(e, b)
 	case *hclsyntax.ForExpr:

@@ -117,12 +117,6 @@ func (t *Trails) Sources(s *Set) []Source {
 // Attributes lists every part of an instance whose value is in the set, or may be.
 func (t *Trails) Attributes(s *Set) []Source {
 	var list []Source
-	inFull := func(s *Set, _ *instancedeps.Trail) *Set {
-		if s.exact != nil {
-			return s.exact
-		}
-		return s
-	}
 	t.visit(s.only(supplying), inFull, func(source Source) {
 		if source.Family != nil {
 			list = append(list, source)

@@ -2,6 +2,7 @@ package provenance
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -85,4 +86,44 @@ func (f *partFinder) Enter(node hclsyntax.Node) hcl.Diagnostics {
 func (f *partFinder) Exit(hclsyntax.Node) hcl.Diagnostics {
 	f.depth = max(0, f.depth-1)
 	return nil
+}
+
+// ReadWhole lists the references that an expression, which may be nil, reads all of,
+// whatever values there are. Unless all of the result is read, those in the elements of
+// a tuple or object do not count.
+func ReadWhole(expr hcl.Expression, allOfIt bool) (traversals []hcl.Traversal) {
+	var operands []hclsyntax.Expression
+	switch e := Native(expr).(type) {
+	case *hclsyntax.ScopeTraversalExpr:
+		return []hcl.Traversal{e.Traversal}
+	case *hclsyntax.ParenthesesExpr:
+		return ReadWhole(e.Expression, allOfIt)
+	case *hclsyntax.TemplateWrapExpr:
+		return ReadWhole(e.Wrapped, allOfIt)
+	case *hclsyntax.TemplateExpr:
+		operands = e.Parts
+	case *hclsyntax.BinaryOpExpr:
+		if e.Op != hclsyntax.OpEqual && e.Op != hclsyntax.OpNotEqual {
+			operands = []hclsyntax.Expression{e.LHS, e.RHS}
+		}
+	case *hclsyntax.FunctionCallExpr:
+		name := strings.TrimPrefix(e.Name, "core::")
+		if _, modelled := models[name]; !modelled && !verdicts[name] && !slices.Contains([]string{"try", "can", "length"}, name) {
+			operands = e.Args
+		}
+	case *hclsyntax.TupleConsExpr:
+		if allOfIt {
+			operands = e.Exprs
+		}
+	case *hclsyntax.ObjectConsExpr:
+		for _, item := range e.Items {
+			if allOfIt {
+				operands = append(operands, item.ValueExpr)
+			}
+		}
+	}
+	for _, operand := range operands {
+		traversals = append(traversals, ReadWhole(operand, true)...)
+	}
+	return traversals
 }

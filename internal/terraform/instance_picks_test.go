@@ -16,19 +16,20 @@ import (
 
 func TestFindPickSites(t *testing.T) {
 	for src, want := range map[string]string{
-		`t.a[each.key].id`:                         "t.a:1",
-		`[t.a[count.index], t.a[count.index + 1]]`: "t.a:2",
-		`data.t.a[local.k].id`:                     "data.t.a:1",
-		`module.m[each.key].out`:                   "module.m:1",
-		`t.a[t.b[each.key].in]`:                    "t.a:1 t.b:1",
-		`t.a[count.index % length(t.a)]`:           "",
-		`[t.a[each.key], t.a["x"]]`:                "",
-		`[for k in local.keys : t.a[k]]`:           "",
-		`[for each in local.all : t.a[each.key]]`:  "",
-		`t.a.rule[count.index]`:                    "",
-		`module.m.out[each.key]`:                   "",
-		`t.a[file("key")]`:                         "",
-		`ephemeral.t.a[each.key]`:                  "",
+		`t.a[each.key].id`:                            "t.a:1",
+		`[t.a[count.index], t.a[count.index + 1]]`:    "t.a:2",
+		`data.t.a[local.k].id`:                        "data.t.a:1",
+		`module.m[each.key].out`:                      "module.m:1",
+		`t.a[t.b[each.key].in]`:                       "t.a:1 t.b:1",
+		`t.a[count.index % length(t.a)]`:              "",
+		`[t.a[each.key], t.a["x"]]`:                   "t.a:2",
+		`[for k in local.keys : t.a[k]]`:              "t.a:1",
+		`[for k in local.keys : t.a[k] if t.a != {}]`: "",
+		`[for k in fileset(".", "*") : t.a[k]]`:       "",
+		`t.a.rule[count.index]`:                       "",
+		`module.m.out[each.key]`:                      "",
+		`t.a[file("key")]`:                            "",
+		`ephemeral.t.a[each.key]`:                     "",
 	} {
 		expr, diags := hclsyntax.ParseExpression([]byte(src), "main.tf", hcl.InitialPos)
 		if diags.HasErrors() {
