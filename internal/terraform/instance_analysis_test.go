@@ -401,9 +401,5 @@ func TestInstanceDependsOnKeys(t *testing.T) {
 			planError: "null",
 		}},
 		"an unknown key means the whole": probeSteps(`resource "t" "p" { depends_on = [t.a[local.later ? 1 : 0]] }`, "p", allOfA+"solo[0]", "a[1] solo[0]"),
-		"a sibling is still a cycle": {{
-			config:    `resource "t" "a" { count = 2; in = count.index > 0 ? t.a[count.index - 1].id : "" }`,
-			planError: "Cycle",
-		}},
 	}.run(t)
 }

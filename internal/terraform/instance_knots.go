@@ -96,6 +96,8 @@ func untying(rewrite stepRewriter) stepRewriter {
 	return func(step GraphTransformer) []GraphTransformer {
 		steps := rewrite.apply([]GraphTransformer{step})
 		switch step.(type) {
+		case *attachDataResourceDependsOnTransformer:
+			return []GraphTransformer{DynamicTransformer(func(g *Graph) error { return withoutLoopsOfCalls(g, step) })}
 		case *ephemeralResourceCloseTransformer, *CloseProviderTransformer:
 			if !done {
 				done, steps = true, append([]GraphTransformer{DynamicTransformer(untie)}, steps...)
@@ -103,6 +105,28 @@ func untying(rewrite stepRewriter) stepRewriter {
 		}
 		return steps
 	}
+}
+
+// withoutLoopsOfCalls runs a step that would follow a loop of module calls for ever. Each
+// edge that it does not see is to a call whose closing vertex it still does.
+func withoutLoopsOfCalls(g *Graph, step GraphTransformer) error {
+	calls := func(v dag.Vertex) []dag.Vertex {
+		return slices.DeleteFunc(dependenciesOf(g, v), func(other dag.Vertex) bool { return stageOf(other) != stageCalls })
+	}
+	loops := &schedule.Components[dag.Vertex]{Next: calls}
+	var hidden []dag.Edge
+	for _, v := range verticesWhere(g, func(v dag.Vertex) bool { return stageOf(v) == stageCalls }) {
+		for _, other := range calls(v) {
+			if loops.Of(v) == loops.Of(other) && !other.(GraphNodeModulePath).ModulePath().Equal(v.(GraphNodeModulePath).ModulePath().Parent()) {
+				hidden = append(hidden, dag.BasicEdge(v, other))
+			}
+		}
+	}
+	for _, edge := range hidden {
+		g.RemoveEdge(edge)
+		defer g.Connect(edge)
+	}
+	return step.Transform(g)
 }
 
 // knotSteps is the rewriter for validate, console and import, which have no plan to take the mode from.
@@ -172,6 +196,12 @@ func findKnots(g *Graph) (knots []*knot) {
 		}
 		k.members = sortedByName(names)
 	}
+	// Queries are not planned by instance, so a cycle among theirs stays one.
+	knots = slices.DeleteFunc(knots, func(k *knot) bool {
+		return slices.ContainsFunc(k.members, func(v dag.Vertex) bool {
+			return blockOf(v) != nil && blockOf(v).Addr.Resource.Mode == addrs.ListResourceMode
+		})
+	})
 	slices.SortFunc(knots, func(a, b *knot) int { return byName(a.members[0], b.members[0]) })
 	for i, k := range knots {
 		k.number = i + 1

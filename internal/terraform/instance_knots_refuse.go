@@ -2,6 +2,8 @@ package terraform
 
 import (
 	"fmt"
+	"iter"
+	"maps"
 	"slices"
 	"strings"
 
@@ -21,7 +23,8 @@ import (
 
 // reference is an edge of stock's graph, with the place where it is written.
 type reference struct {
-	to  dag.Vertex
+	to dag.Vertex
+	// rng is zero for an edge between a module and what is in it.
 	rng tfdiags.SourceRange
 }
 
@@ -32,27 +35,26 @@ func (k *knot) refuse(g *Graph) tfdiags.Diagnostics {
 			"A provider configuration cannot need a resource block or module call that it serves, whichever instances it picks. Give what it needs a block or call of its own, with another provider configuration.")
 	}
 	for _, kind := range []struct {
-		references func(dag.Vertex) []*addrs.Reference
+		references map[dag.Vertex][]reference
 		advice     string
 	}{
-		{valueReferences, "A local value, variable or output is evaluated whole, so none of its parts can need another. Give each part a name of its own."},
-		{sureReferences, ""},
+		{k.references(g, valueReferences), "A local value, variable or output is evaluated whole, so none of its parts can need another. Give each part a name of its own."},
+		{k.sureEdges(g), ""},
 	} {
-		references := k.references(g, kind.references)
 		if loop := firstLoop(k.members, func(v dag.Vertex) (next []dag.Vertex) {
-			for _, ref := range references[v] {
+			for _, ref := range kind.references[v] {
 				next = append(next, ref.to)
 			}
 			return next
 		}); loop != nil {
-			return cycleOfVertices(loop, references, kind.advice)
+			return cycleOfVertices(loop, kind.references, kind.advice)
 		}
 	}
 	return nil
 }
 
 // references resolves some references of each member to the other members.
-func (k *knot) references(g *Graph, of func(dag.Vertex) []*addrs.Reference) map[dag.Vertex][]reference {
+func (k *knot) references(g *Graph, of func(dag.Vertex) scopedReferences) map[dag.Vertex][]reference {
 	members := map[dag.Vertex]bool{}
 	for _, v := range k.members {
 		_, isInstance := v.(GraphNodeResourceInstance)
@@ -63,8 +65,8 @@ func (k *knot) references(g *Graph, of func(dag.Vertex) []*addrs.Reference) map[
 		if !members[v] {
 			continue
 		}
-		for _, ref := range of(v) {
-			for _, to := range index[index.referenceMapKey(vertexReferencePath(v), ref.Subject)] {
+		for ref, module := range of(v) {
+			for _, to := range index[index.referenceMapKey(module, ref.Subject)] {
 				if to != v && members[to] {
 					references[v] = append(references[v], reference{to, ref.SourceRange})
 				}
@@ -74,19 +76,37 @@ func (k *knot) references(g *Graph, of func(dag.Vertex) []*addrs.Reference) map[
 	return references
 }
 
-func anyReferences(v dag.Vertex) []*addrs.Reference {
+// scopedReferences yields references, each with the module in which it stands.
+type scopedReferences = iter.Seq2[*addrs.Reference, addrs.Module]
+
+// scoped yields the references of a vertex, and then those of its import blocks.
+func scoped(v dag.Vertex, own, imports []*addrs.Reference) scopedReferences {
+	return func(yield func(*addrs.Reference, addrs.Module) bool) {
+		for i, ref := range slices.Concat(own, imports) {
+			module := addrs.RootModule
+			if i < len(own) {
+				module = vertexReferencePath(v)
+			}
+			if !yield(ref, module) {
+				return
+			}
+		}
+	}
+}
+
+func referencesOf(v dag.Vertex) []*addrs.Reference {
 	if n, ok := v.(GraphNodeReferencer); ok {
 		return n.References()
 	}
 	return nil
 }
 
+func anyReferences(v dag.Vertex) scopedReferences { return scoped(v, referencesOf(v), nil) }
+
 // valueReferences lists those by which a named value needs all of another in any case.
-func valueReferences(v dag.Vertex) []*addrs.Reference {
-	if _, validates := v.(*nodeVariableValidation); stageOf(v) != stageValues && !validates {
-		return nil
-	}
-	return slices.DeleteFunc(anyReferences(v), func(ref *addrs.Reference) bool { return !isToValue(ref) })
+func valueReferences(v dag.Vertex) scopedReferences {
+	_, validates := v.(*nodeVariableValidation)
+	return scoped(v, slices.DeleteFunc(referencesOf(v), func(ref *addrs.Reference) bool { return !isToValue(ref) || (stageOf(v) != stageValues && !validates) }), nil)
 }
 
 func isToValue(ref *addrs.Reference) bool {
@@ -99,36 +119,66 @@ func isToValue(ref *addrs.Reference) bool {
 	return false
 }
 
-// sureReferences lists those by which all of a vertex needs all of another, whatever values there are.
-func sureReferences(v dag.Vertex) []*addrs.Reference {
-	var traversals []hcl.Traversal
-	barriers := func(entries []hcl.Traversal, keyed map[int]hcl.Expression) {
-		for i, entry := range entries {
+// sureEdges returns the edges by which all of a member needs all of another, whatever values there are.
+func (k *knot) sureEdges(g *Graph) map[dag.Vertex][]reference {
+	edges := k.references(g, sureReferences)
+	for _, v := range k.members {
+		_, closes := v.(*nodeCloseModule)
+		for _, other := range dependenciesOf(g, v) {
+			inside, isInside := v.(GraphNodeModulePath)
+			liesIn := isInside && stageOf(other) == stageCalls && other.(GraphNodeModulePath).ModulePath().Equal(inside.ModulePath())
+			if _, isInstance := other.(GraphNodeResourceInstance); liesIn || (closes && !isInstance) {
+				edges[v] = append(edges[v], reference{to: other})
+			}
+		}
+	}
+	return edges
+}
+
+func sureReferences(v dag.Vertex) scopedReferences {
+	var own, imports []hcl.Traversal
+	metaArguments := func(count hcl.Expression, dependsOn []hcl.Traversal, keyed map[int]hcl.Expression) {
+		own = provenance.ReadWhole(count, false)
+		for i, entry := range dependsOn {
 			if keyed[i] == nil {
-				traversals = append(traversals, entry)
+				own = append(own, entry)
 			}
 		}
 	}
 	switch n := v.(type) {
 	case *nodeExpandLocal:
-		traversals = provenance.ReadWhole(n.Config.Expr, false)
+		own = provenance.ReadWhole(n.Config.Expr, false)
 	case *nodeExpandModuleVariable:
-		traversals = provenance.ReadWhole(n.Expr, false)
+		own = provenance.ReadWhole(n.Expr, false)
 	case *nodeExpandOutput:
-		traversals = append(provenance.ReadWhole(n.Config.Expr, false), n.Config.DependsOn...)
+		own = append(provenance.ReadWhole(n.Config.Expr, false), n.Config.DependsOn...)
+	case *nodeValidateModule:
+		return sureReferences(&n.nodeExpandModule)
+	case *nodeExpandModule:
+		metaArguments(n.ModuleCall.Count, n.ModuleCall.DependsOn, n.ModuleCall.DependsOnKeyed)
 	}
 	if block := blockOf(v); block != nil && block.Config != nil {
-		if barriers(block.Config.DependsOn, block.Config.DependsOnKeyed); block.Schema != nil {
+		if metaArguments(block.Config.Count, block.Config.DependsOn, block.Config.DependsOnKeyed); block.Schema != nil {
 			attrs, _, _ := block.Config.Config.PartialContent(attributesOf(block.Schema.Body))
-			for _, attr := range attrs.Attributes {
-				traversals = append(traversals, provenance.ReadWhole(attr.Expr, true)...)
+			for _, name := range slices.Sorted(maps.Keys(attrs.Attributes)) {
+				own = append(own, provenance.ReadWhole(attrs.Attributes[name].Expr, true)...)
+			}
+		}
+		for _, target := range block.importTargets {
+			if target.Config != nil && target.Config.ForEach == nil {
+				imports = append(imports, provenance.ReadWhole(target.Config.ID, true)...)
 			}
 		}
 	}
+	return scoped(v, wholeReferences(own), wholeReferences(imports))
+}
+
+// wholeReferences parses the traversals that pick no instance, and no part of a named value.
+func wholeReferences(traversals []hcl.Traversal) []*addrs.Reference {
 	refs, _ := langrefs.References(addrs.ParseRef, traversals)
 	return slices.DeleteFunc(refs, func(ref *addrs.Reference) bool {
 		switch subject := ref.Subject.(type) {
-		case addrs.Resource:
+		case addrs.Resource, addrs.ModuleCall:
 			return false
 		case addrs.ResourceInstance:
 			return subject.Key != addrs.NoKey
@@ -155,7 +205,7 @@ func cycleOfVertices(loop []dag.Vertex, references map[dag.Vertex][]reference, a
 	for i, v := range loop {
 		next := (i + 1) % len(loop)
 		lines[i] = names[i] + " needs " + names[next]
-		if j := slices.IndexFunc(references[v], func(ref reference) bool { return ref.to == loop[next] }); j >= 0 {
+		if j := slices.IndexFunc(references[v], func(ref reference) bool { return ref.to == loop[next] && ref.rng.Filename != "" }); j >= 0 {
 			lines[i] += fmt.Sprintf(" (%s:%d)", references[v][j].rng.Filename, references[v][j].rng.Start.Line)
 		}
 	}

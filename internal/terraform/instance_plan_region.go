@@ -93,6 +93,12 @@ func (r *planRun) planRegion(own *region) tfdiags.Diagnostics {
 				driver.WantInstance(instance)
 			}
 		}
+		// Stock's list says too little of an object in a knot, so only planning it can tell whether a destroy takes it.
+		for stored := range r.input.Objects() {
+			if _, known := stored.Record.DependsOn(); !known && r.facts.PreDestroyRefresh && r.knotBlocks.Has(stored.Addr.ConfigResource()) && stored.Addr.Resource.Resource.Mode == addrs.ManagedResourceMode {
+				driver.WantInstance(stored.Addr)
+			}
+		}
 		if diags = driver.Run(); diags.HasErrors() {
 			return diags
 		}

@@ -7,7 +7,8 @@ import (
 	"github.com/hashicorp/terraform/internal/addrs"
 )
 
-// modelConfig is a generated configuration: blocks, each linked to earlier ones.
+// modelConfig is a generated configuration: blocks, each linked to earlier ones, and
+// some back to themselves or to later ones.
 // It knows what each instance takes from which, without evaluating anything.
 type modelConfig struct {
 	style  modelStyle
@@ -17,6 +18,8 @@ type modelConfig struct {
 	moved   [][2]string
 	imports map[string]string
 	json    bool
+	// knotted is set if it has a back link, or had one before an edit.
+	knotted bool
 
 	twin modelTwin
 }
@@ -58,6 +61,7 @@ type modelBlock struct {
 	// revised marks the existing instances whose rev the last edit changed.
 	revised [modelMaxSize]bool
 	links   []modelLink
+	back    []modelBackLink
 	// after lists the blocks in depends_on.
 	after []int
 
@@ -114,7 +118,7 @@ type modelLink struct {
 func (c modelConfig) clone() modelConfig {
 	c.blocks, c.moved = slices.Clone(c.blocks), slices.Clone(c.moved)
 	for i := range c.blocks {
-		c.blocks[i].links = slices.Clone(c.blocks[i].links)
+		c.blocks[i].links, c.blocks[i].back = slices.Clone(c.blocks[i].links), slices.Clone(c.blocks[i].back)
 	}
 	return c
 }
@@ -135,7 +139,15 @@ func (c modelConfig) move(i int) modelConfig {
 
 func (c modelConfig) allLinks() (links []modelLink) {
 	for _, b := range c.blocks {
-		links = append(links, b.links...)
+		links = append(links, b.allLinks()...)
+	}
+	return links
+}
+
+func (b modelBlock) allLinks() []modelLink {
+	links := slices.Clone(b.links)
+	for _, link := range b.back {
+		links = append(links, link.modelLink)
 	}
 	return links
 }
@@ -211,8 +223,8 @@ func (c modelConfig) aim(link modelLink, k int) int { return (k + link.shift) % 
 // needs lists the instances that one depends on directly.
 func (c modelConfig) needs(name string) (names []string) {
 	i, k := modelPosition(name)
-	for _, link := range c.blocks[i].links {
-		takes, reads := link.form.picks(c.blocks[link.to], c.aim(link, k))
+	for _, link := range c.linksOf(i, k) {
+		takes, reads := link.form.picks(c.blocks[link.to], link.n)
 		for _, other := range slices.Concat(takes, reads) {
 			names = append(names, modelName(link.to, other))
 		}
@@ -227,7 +239,7 @@ func (c modelConfig) needs(name string) (names []string) {
 func (c modelConfig) upstream(names ...string) []string {
 	names = slices.Clone(names)
 	for i := 0; i < len(names); i++ {
-		names = append(names, c.needs(names[i])...)
+		names = append(names, modelWithout(c.needs(names[i]), names...)...)
 	}
 	return modelSorted(names)
 }

@@ -15,6 +15,8 @@ type modelDraw struct {
 	wide, filters bool
 	// habits adds modelHabits.
 	habits bool
+	// plain leaves out the knots, which one configuration in three has otherwise.
+	plain bool
 }
 
 var (
@@ -49,6 +51,9 @@ func (d modelDraw) config(t *rapid.T) modelConfig {
 			b.modelHabits = drawModelHabits(t, c, b, i == count-1)
 		}
 		c.blocks = append(c.blocks, b)
+	}
+	if !d.plain && (*modelKnots || modelAnyOf(t, []bool{false, false, true}, "knots")) {
+		c = d.withKnots(t, c)
 	}
 	return c
 }
@@ -149,6 +154,8 @@ func (d modelDraw) edit(t *rapid.T, was modelConfig) modelConfig {
 			link := d.link(t, i, c.style)
 			link.to = b.links[0].to
 			b.links[0] = link
+		case kind == "relink" && len(b.back) > 0:
+			b.back[0].aims[rapid.IntRange(0, b.size-1).Draw(t, "key")] = rapid.IntRange(-1, modelMaxSize-1).Draw(t, "aim")
 		case kind == "drop" && len(c.blocks) > 2:
 			c.blocks = c.blocks[:len(c.blocks)-1]
 		default:
@@ -160,5 +167,5 @@ func (d modelDraw) edit(t *rapid.T, was modelConfig) modelConfig {
 			c.blocks[i].revised[k] = k < was.blocks[i].size && c.blocks[i].rev[k] != was.blocks[i].rev[k]
 		}
 	}
-	return c
+	return c.withoutLoops()
 }

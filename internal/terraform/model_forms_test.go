@@ -77,6 +77,9 @@ var modelForms = []modelForm{
 // picks returns the positions in a block whose ids the form takes when it aims at
 // n, and those that it only reads to decide on them.
 func (f modelForm) picks(b modelBlock, n int) (takes, reads []int) {
+	if n < 0 {
+		return nil, nil
+	}
 	for k := range b.size {
 		even := b.rev[k]%2 == 0
 		switch {

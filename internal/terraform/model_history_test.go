@@ -20,6 +20,10 @@ func (r *modelRun) disturb(d modelDraw, c modelConfig) modelConfig {
 	r.world = r.world.clone()
 	name := r.pick(c, "disturbed")
 	event := modelAnyOf(r.T, []string{"nothing", "nothing", "nothing", "vanish", "drift", "damage", "import"}, "event")
+	// An object in a knot that has lost its record has nothing to say what it was built on.
+	if c.knotted && (event == "damage" || event == "import") {
+		event = "nothing"
+	}
 	r.Logf("event: %s, to %s", event, name)
 	switch event {
 	case "vanish":

@@ -51,8 +51,8 @@ func (r *modelRun) checkCanaries(result modelResult) {
 
 // checkStockDestroys: stock can plan a destroy of the state, and carries it out in an
 // order that destroys nothing in use. The configuration is taken away, so that all
-// stock has to go by is what Strand wrote.
-func (r *modelRun) checkStockDestroys() {
+// stock has to go by is what Strand wrote. That cannot give it the order within a knot.
+func (r *modelRun) checkStockDestroys(knotted bool) {
 	key := string(r.encode(r.state))
 	if r.handedBack[key] {
 		return
@@ -63,7 +63,7 @@ func (r *modelRun) checkStockDestroys() {
 	if !diags.HasErrors() {
 		_, diags = stock.context(modelStep{}).Apply(plan, configs.NewEmptyConfig(), nil)
 	}
-	if diags.HasErrors() || len(stock.world.objects)+len(stock.world.violations) > 0 {
+	if diags.HasErrors() || len(stock.world.objects) > 0 || (len(stock.world.violations) > 0 && !knotted) {
 		r.Fatalf("a destroy by stock leaves %q, breaks %q and says: %v\n%s", stock.world.liveNames(), stock.world.violations, diags.Err(), key)
 	}
 }

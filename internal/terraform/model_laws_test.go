@@ -77,7 +77,9 @@ func TestModelSufficiency(t *testing.T) {
 // is the state but for our field.
 func TestModelSameAsStock(t *testing.T) {
 	checkModel(t, 50, func(r *modelRun) {
-		_, c := r.history(modelAny)
+		d := modelAny
+		d.plain = true
+		_, c := r.history(d)
 		stock := r.fork()
 		ours, theirs := r.apply(c, modelStep{}), stock.apply(c, modelStep{stock: true})
 		r.same("world", stock.world.describe(), r.world.describe())
@@ -288,7 +290,10 @@ func TestModelConverge(t *testing.T) {
 	checkModel(t, 40, func(r *modelRun) {
 		c := modelAny.config(r.T)
 		for i := 1; i < len(c.blocks); i++ {
-			c.blocks[i].late = rapid.Bool().Draw(r.T, "late")
+			// Keys cannot wait for an instance that may need them.
+			c.blocks[i].late = rapid.Bool().Draw(r.T, "late") && !slices.ContainsFunc(c.blocks[:i], func(b modelBlock) bool {
+				return slices.ContainsFunc(b.back, func(link modelBackLink) bool { return link.to >= i })
+			})
 		}
 		byHand := r.fork()
 		converge := func(step modelStep) {
@@ -337,10 +342,10 @@ func TestModelCascades(t *testing.T) {
 		was, c := r.history(modelCascades)
 		owed := c.downstream(slices.DeleteFunc(c.names(), func(name string) bool {
 			i, k := modelPosition(name)
-			retagged := func(link modelLink) bool {
-				return c.blocks[link.to].rule == "tags" && c.blocks[link.to].revised[c.aim(link, k)]
+			retagged := func(link aimedLink) bool {
+				return link.n >= 0 && c.blocks[link.to].rule == "tags" && c.blocks[link.to].revised[link.n]
 			}
-			return c.blocks[i].gen[k] == was.blocks[i].gen[k] && !slices.ContainsFunc(c.blocks[i].links, retagged)
+			return c.blocks[i].gen[k] == was.blocks[i].gen[k] && !slices.ContainsFunc(c.linksOf(i, k), retagged)
 		})...)
 		start, snapshots := r.fork(), &modelSnapshots{run: r}
 		r.apply(c, modelStep{parallelism: 1, hook: snapshots})
@@ -401,7 +406,7 @@ func TestModelWatchedValues(t *testing.T) {
 // block as for 11. With few it may name them one by one.
 func TestModelRecordSize(t *testing.T) {
 	checkModel(t, 10, func(r *modelRun) {
-		c := modelExact.config(r.T)
+		c := modelDraw{styles: modelExact.styles, plain: true}.config(r.T)
 		var longest []string
 		for _, size := range []int{11, 14} {
 			for i := range c.blocks {

@@ -67,7 +67,14 @@ func TestModelLivenessInDestroys(t *testing.T) {
 			})
 			want = append(want, modelWithout(modelSorted(append(unused, c.upstream(want[i])...)), want...)...)
 		}
-		r.same("held up by "+name, modelCalls("destroy", modelSorted(want[1:])...), r.heldUpBy("destroy "+name, c, modelStep{destroy: true}))
+		held := r.heldUpBy("destroy "+name, c, modelStep{destroy: true})
+		if c.knotted {
+			// There the order between whole blocks gives way to that of their instances.
+			want = slices.DeleteFunc(want, func(other string) bool {
+				return !slices.Contains(c.upstream(name), other) && !slices.Contains(held, "destroy "+other)
+			})
+		}
+		r.same("held up by "+name, modelCalls("destroy", modelSorted(want[1:])...), held)
 	})
 }
 

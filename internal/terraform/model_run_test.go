@@ -30,7 +30,10 @@ import (
 	"github.com/hashicorp/terraform/internal/tfdiags"
 )
 
-var modelTimes = flag.Int("model.times", 1, "check each law on this many times its usual number of histories")
+var (
+	modelTimes = flag.Int("model.times", 1, "check each law on this many times its usual number of histories")
+	modelKnots = flag.Bool("model.knots", false, "try to give every configuration a knot")
+)
 
 // checkModel checks a law on a fixed series of histories. The flag -rapid.seed chooses
 // others, and -model.times or -rapid.checks more. Under -short, rapid tries a fifth.
@@ -80,11 +83,20 @@ func (r *modelRun) from(world *modelWorld, state *states.State) *modelRun {
 type modelStep struct {
 	stock, destroy, deferral, saved bool
 	dependents, keepGoing           bool
-	targets, excludes, replace      []string
-	parallelism                     int
-	hook                            Hook
+	// wholeBlocks is [InstancePlanOpts.plansWholeBlocks].
+	wholeBlocks                bool
+	targets, excludes, replace []string
+	parallelism                int
+	hook                       Hook
 	// resumes is a saved plan, of which the step takes the rest.
 	resumes *plans.Plan
+}
+
+// on returns the step as it is made on a configuration. Stock cannot plan a knot, so
+// there its steps are Strand's.
+func (s modelStep) on(c modelConfig) modelStep {
+	s.stock = s.stock && (c.twin != modelRolled || !c.knotted)
+	return s
 }
 
 // modelResult is what a step did.
@@ -130,8 +142,8 @@ func (r *modelRun) tryPlan(c modelConfig, step modelStep) (*plans.Plan, tfdiags.
 		return r.context(step).PlanRest(config, r.state, step.resumes, nil)
 	}
 	opts := &PlanOpts{Mode: plans.NormalMode, SetVariables: testInputValuesUnset(config.Module.Variables), DeferralAllowed: step.deferral}
-	if !step.stock {
-		opts.Instances.Mode = instancedeps.PerInstance
+	if !step.on(c).stock {
+		opts.Instances.Mode, opts.Instances.plansWholeBlocks = instancedeps.PerInstance, step.wholeBlocks
 		opts.Instances.Selection = instancedeps.Selection{Dependents: step.dependents, KeepGoing: step.keepGoing}
 	}
 	if step.destroy {
@@ -162,8 +174,10 @@ func (r *modelRun) plan(c modelConfig, step modelStep) (*plans.Plan, tfdiags.Dia
 // file format, as it does between runs, and must keep the laws in model_invariants_test.go.
 func (r *modelRun) try(c modelConfig, step modelStep) (result modelResult) {
 	r.Logf("step %+v, refusing %v", step, r.world.fail)
+	mayFail := step.stock
+	step = step.on(c)
 	if result.plan, result.diags = r.tryPlan(c, step); result.diags.HasErrors() {
-		if !step.stock {
+		if !mayFail || (!step.stock && strings.Contains(diagnosticsText(result.diags, tfdiags.Error), "Cycle")) {
 			r.Fatalf("planning %+v: %s", step, result.diags.Err())
 		}
 		return result
@@ -192,7 +206,7 @@ func (r *modelRun) try(c modelConfig, step modelStep) (result modelResult) {
 	}
 	r.checkCanaries(result)
 	if !step.stock {
-		r.checkStockDestroys()
+		r.checkStockDestroys(c.knotted)
 	}
 	return result
 }

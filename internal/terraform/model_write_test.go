@@ -94,11 +94,12 @@ func (words modelWords) in(expr string) string {
 
 // words returns the direct references for a link.
 func (w *modelWriter) words(link modelLink) modelWords {
-	b := w.blocks[link.to]
-	words := modelWords{
-		n: fmt.Sprintf("((POS + %d) %% %d)", link.shift, b.size),
-		m: fmt.Sprintf("((POS + %d) %% %d)", link.shift+1, b.size),
-	}
+	size := w.blocks[link.to].size
+	return w.wordsAt(link.to, fmt.Sprintf("((POS + %d) %% %d)", link.shift, size), fmt.Sprintf("((POS + %d) %% %d)", link.shift+1, size))
+}
+
+func (w *modelWriter) wordsAt(block int, n, m string) modelWords {
+	b, words := w.blocks[block], modelWords{n: n, m: m}
 	switch ref := b.reference(); b.repeat {
 	case "count":
 		words.objs, words.obj, words.all = ref, ref+"["+words.n+"]", ref+"[*].id"
@@ -181,15 +182,20 @@ func (w *modelWriter) repeat(s *modelSyntax, b modelBlock, parts ...string) (pos
 func (w *modelWriter) block(i int) {
 	b := w.blocks[i]
 	var ids, parts, watched []string
-	for j, link := range b.links {
-		name, words := fmt.Sprintf("l%d_%d", i, j), w.words(link)
+	for j, link := range b.allLinks() {
+		name, words, ifAimed := fmt.Sprintf("l%d_%d", i, j), w.words(link), func(expr string) string { return expr }
+		if link.route == "after" {
+			continue
+		} else if j >= len(b.links) {
+			words, ifAimed = w.aimedWords(b.back[j-len(b.links)])
+		}
 		if carried := w.carry(link, name, words.all); carried != words.all {
 			words.all, words.one = carried, carried+"["+words.n+"]"
 		}
-		expr := words.in(link.form.expr)
+		expr := ifAimed(words.in(link.form.expr))
 		switch rule := w.blocks[link.to].rule; rule {
 		case "tags":
-			watched = append(watched, expr, words.in("{ for name, tag in OBJ.tags : upper(name) => tag }"))
+			watched = append(watched, expr, ifAimed(words.in("[{ for name, tag in OBJ.tags : upper(name) => tag }]")))
 		case "trigger":
 			watched = append(watched, expr)
 		}
@@ -211,8 +217,19 @@ func (w *modelWriter) block(i int) {
 
 	thing := w.thing(i, b.label, ids)
 	position, _ := w.repeat(thing.head, b, parts...)
+	var after []string
 	if len(b.after) > 0 {
-		thing.head.setLiteral("depends_on", "["+w.blocks[b.after[0]].reference()+", test_thing.off]")
+		after = []string{w.blocks[b.after[0]].reference(), "test_thing.off"}
+	}
+	for _, link := range b.back {
+		if link.route == "after" {
+			after = append(after, w.dependsOnLoop(link, position))
+		}
+	}
+	if len(after) == 1 && !w.json {
+		thing.head.setLiteral("depends_on", after[0])
+	} else if len(after) > 0 {
+		thing.head.setLiteral("depends_on", "["+strings.Join(after, ", ")+"]")
 	}
 	if rule := w.dependentsRule(i); rule != "" {
 		thing.lifecycle.setLiteral("replace_dependents", rule)
@@ -233,7 +250,7 @@ func (w *modelWriter) dependentsRule(i int) string {
 	b := w.blocks[i]
 	var named []string
 	for _, other := range w.blocks {
-		if slices.ContainsFunc(other.links, func(link modelLink) bool { return link.to == i }) {
+		if slices.ContainsFunc(other.allLinks(), func(link modelLink) bool { return link.to == i }) {
 			named = append(named, other.reference())
 		}
 	}
@@ -278,9 +295,15 @@ func (w *modelWriter) habits(i int, thing *modelThing) {
 func (w *modelWriter) instance(i, k int) {
 	b := w.blocks[i]
 	var ids, triggers, after []string
-	for j, link := range b.links {
-		name, other, n := fmt.Sprintf("l%d_%d_%d", i, j, k), w.blocks[link.to], w.aim(link, k)
+	for j, link := range w.linksOf(i, k) {
+		name, other, n := fmt.Sprintf("l%d_%d_%d", i, j, k), w.blocks[link.to], link.n
 		takes, reads := link.form.picks(other, n)
+		if link.route == "after" {
+			for _, taken := range takes {
+				after = append(after, w.element(link.to, taken))
+			}
+			continue
+		}
 		expr := w.idsOf(link.to, takes)
 		if link.form.wide != "" && w.twin == modelWideTwin {
 			reads, _ = modelForm{kind: modelTakesAll}.picks(other, n)
@@ -294,7 +317,7 @@ func (w *modelWriter) instance(i, k int) {
 			echo.set("in", "%s", expr)
 			expr = "data.test_echo." + name + ".out"
 		}
-		ids = append(ids, w.carry(link, name, expr))
+		ids = append(ids, w.carry(link.modelLink, name, expr))
 
 		// Stock says each kind of cascade with a trigger on the dependent.
 		if other.rule != "" {
@@ -302,7 +325,7 @@ func (w *modelWriter) instance(i, k int) {
 				triggers = append(triggers, w.element(link.to, taken)+".id")
 			}
 		}
-		if other.rule == "tags" {
+		if other.rule == "tags" && n >= 0 {
 			triggers = append(triggers, w.element(link.to, n)+".tags")
 		}
 	}

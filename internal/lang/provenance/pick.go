@@ -48,6 +48,9 @@ func (v *Value) index(key *Value, rng hcl.Range) *Value {
 	if real, ok := key.UsableAsKey(); ok {
 		return v.pick(real, rng, get).With(chooser)
 	}
+	if real := key.Real(); (real == cty.NilVal || real.IsNull()) && !key.All().IsUnstable() {
+		return Leaf(cty.NilVal, chooser) // it fails, whatever the collection holds
+	}
 	picked := &Value{tree: mixed(Union(v.tree.whole(key.doubt(rng)).As(instancedeps.Doubt), chooser))}
 	picked.compute = func() cty.Value {
 		if v.Real() == cty.NilVal || key.Real() == cty.NilVal {
