@@ -27,6 +27,8 @@ func isRecorded(resource addrs.Resource) bool {
 // only once. The zero value is ready for use, and is not safe for concurrent use.
 type Entries struct {
 	parsed map[Addr]*parsedEntry
+	// known has Instance addresses that need no parsing. It may be nil.
+	known map[Addr]addrs.AbsResourceInstance
 
 	// through has what each data source, provider or group of the table stands
 	// for in a record, and census counts the table's instances.
@@ -45,12 +47,14 @@ type parsedEntry struct {
 func (e *Entries) parse(entry Addr) *parsedEntry {
 	p := e.parsed[entry]
 	if p == nil {
-		p = new(parsedEntry)
-		p.addr, p.valid = entry.Parse()
-		p.resource, p.block = ResourceAddr(p.addr.ContainingResource()), BlockAddr(p.addr.ConfigResource())
+		addr, valid := e.known[entry]
+		if !valid {
+			addr, valid = entry.Parse()
+		}
 		if e.parsed == nil {
 			e.parsed = map[Addr]*parsedEntry{}
 		}
+		p = &parsedEntry{addr: addr, valid: valid, resource: ResourceAddr(addr.ContainingResource()), block: BlockAddr(addr.ConfigResource())}
 		e.parsed[entry] = p
 	}
 	return p

@@ -62,6 +62,7 @@ func NewHistory(objects []StateObject, planned ...addrs.AbsResourceInstance) *Hi
 		Graph: NewGraph(), Objects: make(map[Addr]StateObject, len(objects)),
 		Instances: map[Addr]addrs.AbsResourceInstance{}, objectsOf: map[Addr][]Addr{},
 	}
+	h.entries.known = h.Instances
 	var imported []addrs.AbsResourceInstance
 	for _, o := range objects {
 		object, instance := ObjectAddr(o.Addr, o.Deposed), InstanceAddr(o.Addr)

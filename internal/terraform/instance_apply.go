@@ -63,8 +63,11 @@ type applyRun struct {
 // that is only to be shown stays stock's.
 func applySteps(plan *plans.Plan, forWalk bool) stepRewriter {
 	table := plan.InstanceDeps
-	if table == nil {
+	if table == nil && forWalk {
 		return nil
+	}
+	if table == nil {
+		return drawing(nil, instancedeps.ModeFromEnv())
 	}
 	rewrite := func(step GraphTransformer) []GraphTransformer {
 		switch step.(type) {
@@ -83,6 +86,9 @@ func applySteps(plan *plans.Plan, forWalk bool) stepRewriter {
 			return []GraphTransformer{step}
 		}
 		return linearStep(step, true)
+	}
+	if !forWalk {
+		return drawing(rewrite, table.Mode)
 	}
 	if table.Mode == instancedeps.PerInstance {
 		return untying(rewrite)

@@ -67,7 +67,7 @@ type walkBase struct {
 	expandedEarly map[*configs.ModuleCall]bool
 	// impureInKnots has the expressions that are [pinned], and pins their results.
 	impureInKnots map[hcl.Expression]bool
-	pins          sync.Map
+	pins          pins
 
 	// subgraphCaches has the cache of each vertex of a subgraph that is running.
 	subgraphCaches sync.Map
@@ -94,6 +94,7 @@ func (b *walkBase) instanceValues(addrs.AbsResource, []addrs.InstanceKey) ([]cty
 // noteKnots indexes the knots of the top-level graph.
 func (b *walkBase) noteKnots(g *Graph) {
 	b.knots, b.knotOf, b.knotBlocks = knotsOf(g), map[dag.Vertex]*knot{}, instancedeps.BlockSet{}
+	b.pins.results = map[instancedeps.Addr]cty.Value{}
 	b.expandedEarly, b.impureInKnots = map[*configs.ModuleCall]bool{}, map[hcl.Expression]bool{}
 	for _, k := range b.knots {
 		b.valuesLoop = b.valuesLoop || k.valuesLoop

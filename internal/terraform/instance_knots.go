@@ -11,7 +11,6 @@ import (
 	"github.com/hashicorp/terraform/internal/dag"
 	"github.com/hashicorp/terraform/internal/instancedeps"
 	"github.com/hashicorp/terraform/internal/instancedeps/schedule"
-	"github.com/hashicorp/terraform/internal/tfdiags"
 )
 
 // knot is a set of vertices that stock's graph has in a cycle, or a block that reads its
@@ -89,18 +88,21 @@ func knotsOf(g *Graph) (knots []*knot) {
 	return knots
 }
 
-// untying returns a rewriter that also unties the knots. That comes after all the steps
-// that go by what depends on what, and before those that need a graph without cycles.
-func untying(rewrite stepRewriter) stepRewriter {
+// untying returns a rewriter that also unties the knots.
+func untying(rewrite stepRewriter) stepRewriter { return withKnotStep(rewrite, untie) }
+
+// withKnotStep returns a rewriter that also has a step for the knots. That comes after all the
+// steps that go by what depends on what, and before those that need a graph without cycles.
+func withKnotStep(rewrite stepRewriter, knotStep func(*Graph) error) stepRewriter {
 	var done bool
 	return func(step GraphTransformer) []GraphTransformer {
 		steps := rewrite.apply([]GraphTransformer{step})
 		switch step.(type) {
 		case *attachDataResourceDependsOnTransformer:
-			return []GraphTransformer{DynamicTransformer(func(g *Graph) error { return withoutLoopsOfCalls(g, step) })}
+			return []GraphTransformer{withoutLoopsOfCalls(step)}
 		case *ephemeralResourceCloseTransformer, *CloseProviderTransformer:
 			if !done {
-				done, steps = true, append([]GraphTransformer{DynamicTransformer(untie)}, steps...)
+				done, steps = true, append([]GraphTransformer{DynamicTransformer(knotStep)}, steps...)
 			}
 		}
 		return steps
@@ -109,24 +111,29 @@ func untying(rewrite stepRewriter) stepRewriter {
 
 // withoutLoopsOfCalls runs a step that would follow a loop of module calls for ever. Each
 // edge that it does not see is to a call whose closing vertex it still does.
-func withoutLoopsOfCalls(g *Graph, step GraphTransformer) error {
+func withoutLoopsOfCalls(step GraphTransformer) GraphTransformer {
+	return DynamicTransformer(func(g *Graph) error {
+		for _, edge := range edgesInLoopsOfCalls(g) {
+			g.RemoveEdge(edge)
+			defer g.Connect(edge)
+		}
+		return step.Transform(g)
+	})
+}
+
+func edgesInLoopsOfCalls(g *Graph) (edges []dag.Edge) {
 	calls := func(v dag.Vertex) []dag.Vertex {
 		return slices.DeleteFunc(dependenciesOf(g, v), func(other dag.Vertex) bool { return stageOf(other) != stageCalls })
 	}
 	loops := &schedule.Components[dag.Vertex]{Next: calls}
-	var hidden []dag.Edge
 	for _, v := range verticesWhere(g, func(v dag.Vertex) bool { return stageOf(v) == stageCalls }) {
 		for _, other := range calls(v) {
 			if loops.Of(v) == loops.Of(other) && !other.(GraphNodeModulePath).ModulePath().Equal(v.(GraphNodeModulePath).ModulePath().Parent()) {
-				hidden = append(hidden, dag.BasicEdge(v, other))
+				edges = append(edges, dag.BasicEdge(v, other))
 			}
 		}
 	}
-	for _, edge := range hidden {
-		g.RemoveEdge(edge)
-		defer g.Connect(edge)
-	}
-	return step.Transform(g)
+	return edges
 }
 
 // knotSteps is the rewriter for validate, console and import, which have no plan to take the mode from.
@@ -142,16 +149,13 @@ func untie(g *Graph) error {
 	if len(knots) == 0 {
 		return nil
 	}
-	tied := &Graph{}
-	tied.Subsume(&g.Graph)
-	var diags tfdiags.Diagnostics
-	for _, k := range knots {
-		k.tied, diags = tied, diags.Append(k.refuse(g))
-	}
-	if diags.HasErrors() {
+	if diags := refuseKnots(g, knots); diags.HasErrors() {
 		return diags.Err()
 	}
+	tied := &Graph{}
+	tied.Subsume(&g.Graph)
 	for _, k := range knots {
+		k.tied = tied
 		k.valuesLoop = len(firstLoop(k.members, func(v dag.Vertex) []dag.Vertex {
 			return slices.DeleteFunc(dependenciesOf(g, v), func(other dag.Vertex) bool {
 				_, validates := other.(*nodeVariableValidation)

@@ -28,6 +28,13 @@ type reference struct {
 	rng tfdiags.SourceRange
 }
 
+func refuseKnots(g *Graph, knots []*knot) (diags tfdiags.Diagnostics) {
+	for _, k := range knots {
+		diags = diags.Append(k.refuse(g))
+	}
+	return diags
+}
+
 func (k *knot) refuse(g *Graph) tfdiags.Diagnostics {
 	if i := slices.IndexFunc(k.members, isProvider); i >= 0 {
 		loop := firstLoop(k.members[i:], func(v dag.Vertex) []dag.Vertex { return dependenciesOf(g, v) })

@@ -1,10 +1,10 @@
 package terraform
 
 import (
-	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/hashicorp/terraform/internal/addrs"
+	"github.com/hashicorp/terraform/internal/configs"
 	"github.com/hashicorp/terraform/internal/dag"
 	"github.com/hashicorp/terraform/internal/instancedeps"
 	"github.com/hashicorp/terraform/internal/providers"
@@ -93,9 +93,9 @@ func (w *knotWalker) resourceValue(addr addrs.AbsResource) (cty.Value, bool) {
 
 // refuseSelfReference is validateSelfRef, for an instance that has not been shown to
 // read only others.
-func refuseSelfReference(evalCtx EvalContext, addr addrs.AbsResourceInstance, config hcl.Body, schema providers.ProviderSchema) tfdiags.Diagnostics {
+func refuseSelfReference(evalCtx EvalContext, addr addrs.AbsResourceInstance, config *configs.Resource, schema providers.ProviderSchema) tfdiags.Diagnostics {
 	if ctx, ok := evalCtx.(*BuiltinEvalContext); ok && ctx.reader.active() && ctx.reader.interceptor.base().knotBlocks.Has(addr.ConfigResource()) {
 		return nil
 	}
-	return validateSelfRef(addr.Resource, config, schema)
+	return validateSelfRef(addr.Resource, config.Config, schema).Append(config.SelfReferencesInConditions())
 }

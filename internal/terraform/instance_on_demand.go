@@ -161,11 +161,7 @@ func evaluateAhead(ctx *BuiltinEvalContext, module addrs.ModuleInstance, value i
 	}
 	base.pickForValue(pure, written, data)
 	if impure, ok := base.pin(value, expr); ok && ctx.reader.readsFiles {
-		calling := *pure
-		calling.reader.pure = false
-		if val, diags := calling.EvaluationScope(nil, nil, data).EvalExpr(impure, cty.DynamicPseudoType); !diags.HasErrors() && val.IsWhollyKnown() {
-			return valueResult{val: val}
-		}
+		expr, pure.reader.pure = impure, false
 	}
 	val, diags := pure.EvaluationScope(nil, nil, data).EvalExpr(expr, cty.DynamicPseudoType)
 	if diags.HasErrors() {

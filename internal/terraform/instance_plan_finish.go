@@ -33,7 +33,10 @@ func (r *planRun) finishWalk(walker *ContextGraphWalker, changes *plans.Changes,
 		return r.hintAtKeepGoing(diags, len(changes.Resources) > 0).Append(records.WarnOfUnreadable(r.session.Original))
 	}
 
-	r.analysis.Finish(func(value addrs.Checkable) bool { return walker.Checks.ObjectCheckStatus(value) == checks.StatusPass })
+	// After an error, a value that was analysed on demand may not have reached its vertex.
+	r.analysis.Finish(func(value addrs.Checkable) bool {
+		return !diags.HasErrors() && walker.Checks.ObjectCheckStatus(value) == checks.StatusPass
+	})
 	keeper := records.NewPlan(f, r.cascades.LiveDebts)
 	unchanged := keeper.OfUnchanged()
 	if f.Mode == plans.NormalMode {

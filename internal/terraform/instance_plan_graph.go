@@ -11,10 +11,10 @@ import (
 	"github.com/hashicorp/terraform/internal/lang/langrefs"
 )
 
-// planSteps returns the rewriter for the graph of the walk in progress.
+// planSteps returns the rewriter for the graph of the walk in progress, or for one to be shown.
 func (opts *PlanOpts) planSteps() stepRewriter {
 	if opts.Instances.session == nil {
-		return nil
+		return drawing(nil, opts.Instances.Mode)
 	}
 	r, perInstance := opts.Instances.session.run, opts.Instances.Mode == instancedeps.PerInstance
 	rewrite := func(step GraphTransformer) []GraphTransformer {

@@ -70,7 +70,10 @@ func TestModelKeepGoing(t *testing.T) {
 		}
 
 		excluding.excludes = slices.Concat(step.excludes, failed)
-		want, diags := r.tryPlan(c, excluding)
+		// A targeted destroy goes on though a dependent cannot be refreshed, with the option or without.
+		failingToo := r.fork()
+		failingToo.world.fail = ours.world.fail
+		want, diags := failingToo.tryPlan(c, excluding)
 		if diags.HasErrors() && step.destroy {
 			return // what failed is not in the state
 		}

@@ -46,6 +46,7 @@ type suite struct {
 var suites = []suite{
 	{"floor", (*bench).floor},
 	{"scaling", (*bench).scaling},
+	{"target", (*bench).target},
 	{"fanin", (*bench).fanin},
 	{"small", (*bench).small},
 	{"stragglers", (*bench).stragglers},

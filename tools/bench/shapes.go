@@ -52,6 +52,10 @@ var shapes = map[string]func(n int) workload{
 			output "out" { value = terraform_data.this.id }`
 		return w
 	},
+	// line has one stage, in which each instance reads the one before.
+	"line": func(n int) workload {
+		return single(counted("a", n, `count.index == 0 ? "" : terraform_data.a[count.index - 1].id`))
+	},
 	"fanin": func(n int) workload {
 		return single(keys(n) + keyed("a", "each.key", "") + keyed("b", `length(join(",", values(terraform_data.a)[*].id))`, ""))
 	},

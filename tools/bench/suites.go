@@ -8,7 +8,7 @@ import (
 
 var (
 	floorShapes   = []string{"chain", "locals", "splat", "modules"}
-	scalingShapes = slices.Concat([]string{"counted"}, floorShapes, []string{"failing", "targets"})
+	scalingShapes = slices.Concat([]string{"counted"}, floorShapes, []string{"failing", "targets", "line"})
 )
 
 func (b *bench) peers() []program { return []program{b.stock, b.opentofu} }
@@ -64,6 +64,28 @@ func (b *bench) scaling() error {
 		phaseRow(shape, func(phase int) string { return b.atMost(bound, large[phase].cpu, base[phase].cpu) },
 			b.judge(fmt.Sprintf("%.2f GB", float64(peak)/1e9), peak < maxMemory))
 	}
+	return nil
+}
+
+func (b *bench) target() error {
+	const bound, rounds = 3, 5
+	heading(fmt.Sprintf("CPU time among %d instances: a plan that targets one chain at most %d times state list. Medians of %d runs.", 3*b.large, bound, rounds), "state list", "plan -target")
+	dir, err := b.newWorkdir(b.strand, shapes["chain"](b.large))
+	if err != nil {
+		return err
+	}
+	if _, err := dir.run(b.ctx, 0, "apply", "-auto-approve"); err != nil {
+		return err
+	}
+	runs := make([]costs, rounds)
+	for round := range runs {
+		for i, args := range [][]string{{"state", "list"}, {"plan", `-target=terraform_data.c["k0"]`}} {
+			if runs[round][i], err = dir.run(b.ctx, 0, args...); err != nil {
+				return err
+			}
+		}
+	}
+	row(seconds(medianCPU(runs, 0)), b.atMost(bound, medianCPU(runs, 1), medianCPU(runs, 0)))
 	return nil
 }
 

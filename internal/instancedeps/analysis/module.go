@@ -119,6 +119,9 @@ func (e *moduleEnv) repetition(count, forEach hcl.Expression, key addrs.Instance
 		return nil, nil
 	}
 	name, isName := key.(addrs.StringKey)
+	if each := e.Expr(forEach, nil).ConstantEach(keyVal); each != nil && isName {
+		return b.Bind("each", each), nil
+	}
 	each := e.each.Get(&e.analysis.shared.Tracker, forEach, func() map[string]*provenance.Value {
 		each, _ := e.Expr(forEach, nil).Each()
 		return each

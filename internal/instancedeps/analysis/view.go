@@ -193,6 +193,9 @@ func (a *Analysis) KeyNeeds(expansion planned.Expansion) (needs []instancedeps.N
 	e := a.module(expansion.Module)
 	a.view.ReadFiles(e.addr, cmp.Or(count, forEach))
 	v := e.Expr(cmp.Or(count, forEach), nil)
+	if v.IsConstant() && e.inherited == nil {
+		return nil
+	}
 	var set *provenance.Set
 	var known bool
 	if count != nil {

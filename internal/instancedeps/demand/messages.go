@@ -23,7 +23,9 @@ func (d *Driver) cycleError(loop []*task) (diags tfdiags.Diagnostics) {
 		if from.isInstance() || from.goal == expand {
 			names = append(names, from.addr.Name)
 		}
-		lines = append(lines, fmt.Sprintf("%s %s %s%s", from.label(), verbFor(from, w), w.on.label(), placeOf(w.need)))
+		if from == w.on || from.label() != w.on.label() {
+			lines = append(lines, fmt.Sprintf("%s %s %s%s", from.label(), verbFor(from, w), w.on.label(), placeOf(w.need)))
+		}
 		from, advice = w.on, cmp.Or(advice, adviceFor(from, w))
 	}
 	if len(names) == 0 {

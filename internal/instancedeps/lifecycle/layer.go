@@ -44,21 +44,30 @@ func (g *graph) layer(s *schedule.Schedule, name string, taskOf func(instancedep
 
 // beyond stands for the tasks that a node reaches, outside any loop that it is in.
 func (l *layer) beyond(node instancedeps.Addr) schedule.Task {
+	schedule.BottomUp(node, l.leaving, func(node instancedeps.Addr, next []instancedeps.Addr) {
+		parts := make([]schedule.Task, len(next))
+		for i, other := range next {
+			parts[i] = l.from(other)
+		}
+		l.beyonds[l.loops.Of(node)] = join(l.schedule, l.name+node.Name, parts...)
+	})
+	return l.beyonds[l.loops.Of(node)]
+}
+
+// leaving lists the steps that lead out of a node's loop, unless beyond has its answer.
+func (l *layer) leaving(node instancedeps.Addr) (next []instancedeps.Addr, fresh bool) {
 	c := l.loops.Of(node)
-	task, ok := l.beyonds[c]
-	if !ok {
-		var parts []schedule.Task
-		for _, member := range c.Members {
-			for _, next := range l.step(member) {
-				if l.loops.Of(next) != c {
-					parts = append(parts, l.from(next))
-				}
+	if _, done := l.beyonds[c]; done {
+		return nil, false
+	}
+	for _, member := range c.Members {
+		for _, other := range l.step(member) {
+			if l.loops.Of(other) != c {
+				next = append(next, other)
 			}
 		}
-		task = join(l.schedule, l.name+node.Name, parts...)
-		l.beyonds[c] = task
 	}
-	return task
+	return next, true
 }
 
 // from stands for a node's own task, and all that the node reaches.

@@ -19,6 +19,7 @@ import (
 	"github.com/hashicorp/terraform/internal/addrs"
 	"github.com/hashicorp/terraform/internal/configs"
 	"github.com/hashicorp/terraform/internal/instancedeps"
+	"github.com/hashicorp/terraform/internal/instancedeps/schedule"
 	"github.com/hashicorp/terraform/internal/plans"
 	"github.com/hashicorp/terraform/internal/states"
 	"github.com/hashicorp/terraform/internal/tfdiags"
@@ -118,16 +119,19 @@ func (f *Facts) WarnOnce(rng hcl.Range, summary, detail string) (diags tfdiags.D
 // PendingBehind returns the blocks with a pending change among all that a node
 // depends on, at any distance. The result must not be changed.
 func (f *Facts) PendingBehind(addr instancedeps.Addr) instancedeps.BlockSet {
-	if blocks, ok := f.pending[addr]; ok || f.Table.Nodes[addr] == nil {
-		return blocks
-	}
-	blocks := instancedeps.BlockSet{}
-	f.pending[addr] = blocks
-	for _, dependency := range f.Table.Nodes[addr].Dependencies() {
-		if o := f.Outcomes[dependency]; o != nil && o.IsPending() {
-			blocks.Add(o.Addr.ConfigResource())
+	schedule.BottomUp(addr, func(addr instancedeps.Addr) ([]instancedeps.Addr, bool) {
+		if f.pending[addr] != nil || f.Table.Nodes[addr] == nil {
+			return nil, false
 		}
-		maps.Copy(blocks, f.PendingBehind(dependency))
-	}
-	return blocks
+		f.pending[addr] = instancedeps.BlockSet{}
+		return f.Table.Nodes[addr].Dependencies(), true
+	}, func(addr instancedeps.Addr, dependencies []instancedeps.Addr) {
+		for _, dependency := range dependencies {
+			if o := f.Outcomes[dependency]; o != nil && o.IsPending() {
+				f.pending[addr].Add(o.Addr.ConfigResource())
+			}
+			maps.Copy(f.pending[addr], f.pending[dependency])
+		}
+	})
+	return f.pending[addr]
 }

@@ -16,34 +16,44 @@ type Component[N comparable] struct{ Members []N }
 
 // visit is the state of one node in Tarjan's algorithm.
 type visit[N comparable] struct {
-	node       N
-	index, low int
-	component  *Component[N]
+	node N
+	// depth is its place on the stack.
+	index, low, depth int
+	component         *Component[N]
 }
 
 // Of returns the component of a node. Two nodes are in one if they get the same pointer.
-func (c *Components[N]) Of(node N) *Component[N] { return c.visit(node).component }
-
-func (c *Components[N]) visit(node N) *visit[N] {
-	if v := c.nodes[node]; v != nil {
-		return v
-	}
+func (c *Components[N]) Of(node N) *Component[N] {
 	if c.nodes == nil {
 		c.nodes = map[N]*visit[N]{}
 	}
-	v, depth := &visit[N]{node: node, index: len(c.nodes), low: len(c.nodes)}, len(c.stack)
+	if c.nodes[node] == nil {
+		BottomUp(node, c.enter, c.leave)
+	}
+	return c.nodes[node].component
+}
+
+func (c *Components[N]) enter(node N) (next []N, fresh bool) {
+	if c.nodes[node] != nil {
+		return nil, false
+	}
+	v := &visit[N]{node: node, index: len(c.nodes), low: len(c.nodes), depth: len(c.stack)}
 	c.nodes[node], c.stack = v, append(c.stack, v)
-	for _, next := range c.Next(node) {
-		if w := c.visit(next); w.component == nil {
+	return c.Next(node), true
+}
+
+func (c *Components[N]) leave(node N, next []N) {
+	v := c.nodes[node]
+	for _, other := range next {
+		if w := c.nodes[other]; w.component == nil {
 			v.low = min(v.low, w.low)
 		}
 	}
 	if v.low == v.index {
 		component := &Component[N]{}
-		for _, member := range c.stack[depth:] {
+		for _, member := range c.stack[v.depth:] {
 			member.component, component.Members = component, append(component.Members, member.node)
 		}
-		c.stack = c.stack[:depth]
+		c.stack = c.stack[:v.depth]
 	}
-	return v
 }

@@ -121,7 +121,9 @@ func (a *Analyzer) eval(expr hcl.Expression, b *Bindings) *Value {
 	}
 	key := memoKey{expr, a.shared.risks != nil}
 	known := a.memo.Get(&a.shared.Tracker, key, func() (known interpreted) {
-		if key.watched {
+		if a.isConstant(syn) {
+			known.value = &Value{tree: leaf(nil), compute: a.really(expr, nil)}
+		} else if key.watched {
 			// Every instance of the block is given this risk, so it must be short.
 			known.risk = a.shared.abbreviate(a.collectRisk(func() { known.value = a.interpret(syn.native, b) }))
 		} else {

@@ -15,7 +15,8 @@ import (
 type syntax struct {
 	native hcl.Expression
 	// roots are the first names of its references.
-	roots []string
+	roots         []string
+	mayBeConstant bool
 }
 
 func (s *Shared) syntaxOf(expr hcl.Expression) *syntax {
@@ -28,7 +29,7 @@ func (s *Shared) syntaxOf(expr hcl.Expression) *syntax {
 			syn.roots = append(syn.roots, traversal.RootName())
 		}
 	}
-	if s.syntax == nil {
+	if syn.mayBeConstant = mayBeConstant(syn.native, syn.roots); s.syntax == nil {
 		s.syntax = map[hcl.Expression]*syntax{}
 	}
 	s.syntax[expr] = syn
