@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hashicorp/terraform/internal/addrs"
 	"github.com/hashicorp/terraform/internal/backend/backendrun"
 	"github.com/hashicorp/terraform/internal/command/arguments"
 	"github.com/hashicorp/terraform/internal/command/format"
@@ -92,12 +91,6 @@ func (s *graphSource) exit(diags tfdiags.Diagnostics) int {
 	return 1
 }
 
-var explainedActions = map[plans.Action]explain.Action{
-	plans.Create: explain.Create, plans.Read: explain.Read, plans.Update: explain.Update,
-	plans.Delete: explain.Delete, plans.Forget: explain.Forget,
-	plans.DeleteThenCreate: explain.Replace, plans.CreateThenDelete: explain.Replace, plans.CreateThenForget: explain.Replace,
-}
-
 func (s *graphSource) load() (*explain.Graph, tfdiags.Diagnostics) {
 	getPlan := s.newPlan
 	if s.planPath != "" {
@@ -107,20 +100,7 @@ func (s *graphSource) load() (*explain.Graph, tfdiags.Diagnostics) {
 	if diags.HasErrors() {
 		return nil, diags
 	}
-	p := explain.Plan{Table: plan.InstanceDeps, Actions: map[instancedeps.Addr]explain.Action{}, Destroy: plan.UIMode == plans.DestroyMode}
-	// The prior state has the records that planning proved. A destroy goes by
-	// those, but to compare with the configuration takes the ones on file.
-	state := plan.PrevRunState
-	if p.Destroy {
-		state = plan.PriorState
-	}
-	p.History = state.History()
-	for _, change := range plan.Changes.Resources {
-		if action, ok := explainedActions[change.Action]; ok && change.DeposedKey == addrs.NotDeposed {
-			p.Actions[instancedeps.InstanceAddr(change.Addr)] = action
-		}
-	}
-	return explain.New(p), diags
+	return explain.Of(plan), diags
 }
 
 // savedPlan needs no backend or provider, and does not mind a stale plan.

@@ -5,18 +5,25 @@ import "github.com/hashicorp/terraform/internal/instancedeps"
 // checkDependencyMode is called by every command that may plan.
 func checkDependencyMode() error { return instancedeps.CheckEnv() }
 
-// selectionHelp ends the help of plan, apply, destroy and refresh.
-const selectionHelp = `
+// selectionHelp ends the help of refresh. Stock's part of the help describes -target.
+const selectionHelp = selectionIntro + selectionOptions
+
+const selectionIntro = `
 
 Options for choosing instances:
 
-  In an address given to -target, -exclude or -replace, [*] stands for any
-  key, and * in a name for any run of characters:
+  Targets and exclusions follow the dependencies between single instances. In
+  an address, [*] stands for any key, and * in a name for any run of characters:
       -target='module.app[*].aws_route53_*.*'
+`
 
+// targetOption is for apply and destroy, where stock's help lacks it.
+const targetOption = `
   -target=address     Take only this, and the instances that it depends on. In
                       a destroy, take this and the instances that depend on it.
+`
 
+const selectionOptions = `
   -exclude=address    Leave out this, and the instances that depend on it. In a
                       destroy, keep this and the instances that it depends on.
                       Exclusion wins over -target. Use either option more than
@@ -42,6 +49,22 @@ Options for choosing instances:
   Set TF_DEPENDENCIES=resource to track dependencies between whole resources
   instead of instances.`
 
+// planHelp ends the help of plan.
+const planHelp = guardHelp + selectionHelp
+
+const guardHelp = `
+
+Options that guard against destroying too much:
+
+  -max-destroy=n      Refuse a plan that deletes or replaces more than n
+                      instances. Under -converge all rounds count together.
+
+  -protect=address    Refuse a plan that deletes or replaces a match, even if
+  -protect-file=path  its block is gone from the configuration.
+
+  -exclude-protected  In a destroy, keep each instance with prevent_destroy or
+                      a -protect match, and what it depends on.`
+
 // applyHelp ends the help of apply and destroy.
 const applyHelp = `
 
@@ -56,4 +79,4 @@ Options for incomplete runs:
                       only what depends on a failed instance is skipped.
 
   -resume             Apply what remains of a saved plan after a failure or an
-                      interrupt. Refuses if anything else would change.` + selectionHelp
+                      interrupt. Refuses if anything else would change.` + guardHelp + selectionIntro + targetOption + selectionOptions

@@ -1,7 +1,9 @@
 package command
 
 import (
+	"errors"
 	"io"
+	"strconv"
 
 	"github.com/hashicorp/terraform/internal/instancedeps/explain"
 	"github.com/hashicorp/terraform/internal/tfdiags"
@@ -21,12 +23,28 @@ func (c *WhyCommand) Run(args []string) int {
 func (c *WhyCommand) explain(source *graphSource, args []string) tfdiags.Diagnostics {
 	asJSON := source.flags.Bool("json", false, "json")
 	full := source.flags.Bool("full", false, "full")
+	var limits explain.Limits
+	source.flags.Func("depth", "depth", func(text string) (err error) {
+		if limits.Depth, err = strconv.Atoi(text); err != nil || limits.Depth < 1 {
+			return errors.New("it must be a whole number, 1 or more")
+		}
+		return nil
+	})
+	source.flags.Func("only", "only", func(side string) error {
+		if limits.NoDependencies, limits.NoDependents = side == "dependents", side == "dependencies"; limits.NoDependencies == limits.NoDependents {
+			return errors.New(`it must be "dependencies" or "dependents"`)
+		}
+		return nil
+	})
 	addresses, diags := source.parse(args)
 	if diags.HasErrors() {
 		return diags
 	}
 	if len(addresses) != 1 && len(addresses) != 2 {
 		return failure("Expected one or two addresses", "Give one address to see its dependencies and dependents, or two to see the chain between them.")
+	}
+	if len(addresses) == 2 && limits != (explain.Limits{}) {
+		return failure("Expected one address", "The -depth and -only options limit the trees around one address. A chain between two is shown whole.")
 	}
 	patterns, diags := parsePatterns(addresses)
 	if diags.HasErrors() {
@@ -48,9 +66,9 @@ func (c *WhyCommand) explain(source *graphSource, args []string) tfdiags.Diagnos
 	var err error
 	switch out := c.Streams.Stdout.File; {
 	case len(sides) == 1 && *asJSON:
-		err = g.Why(sides[0]).WriteJSON(out)
+		err = g.Why(sides[0], limits).WriteJSON(out)
 	case len(sides) == 1:
-		_, err = io.WriteString(out, g.Why(sides[0]).Text(*full))
+		_, err = io.WriteString(out, g.Why(sides[0], limits).Text(*full))
 	case *asJSON:
 		err = g.Chain(sides[0], sides[1]).WriteJSON(out)
 	default:
@@ -72,6 +90,10 @@ func (c *WhyCommand) Help() string {
   This command plans without refreshing, and changes nothing.
 
 Options:
+
+  -depth=n         Go no further than n instances from the address.
+
+  -only=side       Show only "dependencies", or only "dependents".
 
   -full            Show everything. By default, long lists are abridged.
 

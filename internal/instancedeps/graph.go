@@ -1,6 +1,9 @@
 package instancedeps
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // Graph is a directed graph from dependents to their dependencies. It may have
 // cycles. Once built, it is safe for concurrent use.
@@ -48,6 +51,21 @@ func (r Reached) Origin(addr Addr) Addr {
 		addr = r[addr]
 	}
 	return addr
+}
+
+// Origins returns the [Reached.Origin] of every address, at one visit to each.
+func (r Reached) Origins() map[Addr]Addr {
+	origins := make(map[Addr]Addr, len(r))
+	for addr := range r {
+		var path []Addr
+		for ; origins[addr] == (Addr{}) && r[addr] != (Addr{}); addr = r[addr] {
+			path = append(path, addr)
+		}
+		for _, on := range append(path, addr) {
+			origins[on] = cmp.Or(origins[addr], addr)
+		}
+	}
+	return origins
 }
 
 // Extend adds start and everything that step leads to from there, and returns

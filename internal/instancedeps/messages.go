@@ -1,7 +1,10 @@
 package instancedeps
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -26,30 +29,95 @@ func MergeCauses(causes, more []string) []string {
 // MaxListed bounds the list in one diagnostic.
 const MaxListed = 20
 
-// Listing returns a diagnostic whose detail ends in the lines, sorted and cut to
-// MaxListed with a count of the rest. Without lines it returns none.
+// Listing returns a diagnostic whose detail ends in the lines, sorted and cut
+// [ByBlock]. Without lines it returns none.
 func Listing(severity tfdiags.Severity, summary, detail string, lines []string) (diags tfdiags.Diagnostics) {
 	if len(lines) == 0 {
 		return nil
 	}
-	lines = Abridged(slices.Compact(slices.Sorted(slices.Values(lines))))
+	lines = ByBlock(slices.Compact(slices.SortedFunc(slices.Values(lines), CompareNames)))
 	return diags.Append(tfdiags.Sourceless(severity, summary, detail+"\n  - "+strings.Join(lines, "\n  - ")))
 }
 
-// Abridged cuts a list to MaxListed lines, and one that counts the rest.
-func Abridged(lines []string) []string {
-	if more := len(lines) - MaxListed; more > 1 {
-		return append(lines[:MaxListed:MaxListed], fmt.Sprintf("and %d more", more))
+// Abridge returns at most limit items and, if there are more, one that counts the rest.
+func Abridge(items []string, limit int) []string {
+	if len(items) <= limit {
+		return items
 	}
-	return lines
+	return append(items[:limit:limit], fmt.Sprintf("and %d more", len(items)-limit))
+}
+
+// ByBlock cuts a list of lines that begin with addresses to about MaxListed. It keeps the
+// first few of each block, and then counts the rest of each.
+func ByBlock(lines []string) []string { return abridgedTo(MaxListed, lines) }
+
+func abridgedTo(limit int, lines []string) (kept []string) {
+	if len(lines) <= limit+1 {
+		return lines
+	}
+	shown := map[string]int{}
+	for _, line := range lines {
+		shown[blockIn(line)] = 0
+	}
+	var rest []string
+	for _, line := range lines {
+		if block := blockIn(line); len(kept) < limit && shown[block] < max(limit/len(shown), 1) {
+			kept, shown[block] = append(kept, line), shown[block]+1
+		} else {
+			rest = append(rest, line)
+		}
+	}
+	if len(shown) == 1 {
+		return append(kept, fmt.Sprintf("and %d more", len(rest)))
+	}
+	return append(kept, countsByBlock(rest)...)
+}
+
+// maxBlocksCounted bounds the lines that count what a list leaves out.
+const maxBlocksCounted = 8
+
+// countsByBlock counts some lines by block, the largest first.
+func countsByBlock(lines []string) (counted []string) {
+	counts, left := map[string]int{}, len(lines)
+	for _, line := range lines {
+		counts[blockIn(line)]++
+	}
+	for _, block := range slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return cmp.Or(counts[b]-counts[a], strings.Compare(a, b)) }) {
+		if len(counted) == maxBlocksCounted || counts[block] == 1 {
+			return append(counted, fmt.Sprintf("and %d more", left))
+		}
+		counted, left = append(counted, fmt.Sprintf("and %d more of %s", counts[block], block)), left-counts[block]
+	}
+	return counted
+}
+
+var instanceKey = regexp.MustCompile(`\[(\d+|\*|"(\\.|[^"\\])*")\]`)
+
+// blockIn returns the address with which a line begins, without its keys.
+func blockIn(line string) string {
+	block, _, _ := strings.Cut(instanceKey.ReplaceAllString(line, ""), " ")
+	return strings.TrimSuffix(block, ":")
+}
+
+// CompareNames orders texts that have addresses in them, with [9] before [10].
+func CompareNames(a, b string) int {
+	i := 0
+	for i < min(len(a), len(b)) && a[i] == b[i] {
+		i++
+	}
+	digits := func(text string) int { return len(text) - len(strings.TrimLeft(text, "0123456789")) }
+	if start := len(strings.TrimRight(a[:i], "0123456789")); strings.HasSuffix(a[:start], "[") {
+		return cmp.Or(digits(a[start:])-digits(b[start:]), strings.Compare(a, b))
+	}
+	return strings.Compare(a, b)
 }
 
 // CycleError reports a loop. Its summary has the names as stock's does, and each line says
 // what one of them needs, and where. advice may be empty.
 func CycleError(names, lines []string, advice string) tfdiags.Diagnostic {
-	detail := "Each of these needs the next, so none can come first:\n  - " + strings.Join(Abridged(lines), "\n  - ")
+	detail := "Each of these needs the next, so none can come first:\n  - " + strings.Join(Abridge(lines, MaxListed), "\n  - ")
 	if advice != "" {
 		detail += "\n\n" + advice
 	}
-	return tfdiags.Sourceless(tfdiags.Error, "Cycle: "+strings.Join(Abridged(names), ", "), detail)
+	return tfdiags.Sourceless(tfdiags.Error, "Cycle: "+strings.Join(Abridge(names, MaxListed), ", "), detail)
 }

@@ -16,6 +16,14 @@ const (
 	tooFar         = 1 << 16
 )
 
+// WithNearest names a pattern that matched nothing, and the address to suggest if there is one.
+func WithNearest(p Pattern, candidates []addrs.AbsResourceInstance) string {
+	if nearest := Nearest(p, candidates); nearest != "" && nearest != p.String() {
+		return p.String() + ": did you mean " + nearest + "?"
+	}
+	return p.String()
+}
+
 // Nearest returns the address to suggest for a pattern that matched nothing,
 // or "" if no candidate is close. The suggestion names a module or a whole
 // resource when the pattern does, and keeps the pattern's [*] keys.

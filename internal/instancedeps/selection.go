@@ -18,7 +18,12 @@ type Selection struct {
 	Related bool
 	// KeepGoing leaves out what fails to plan, as if it were excluded.
 	KeepGoing bool
+	// ExcludeProtected has a destroy exclude what has prevent_destroy, or matches Protect.
+	ExcludeProtected bool      `json:",omitempty"`
+	Protect          []Pattern `json:",omitempty"`
 
+	// Protected has the instances that ExcludeProtected comes to, in the state that a walk starts from.
+	Protected []addrs.AbsResourceInstance `json:"-"`
 	// Failed has the instances that failed in an earlier round of -converge. They are
 	// left out as if they had failed again, without being tried.
 	Failed []addrs.AbsResourceInstance `json:"-"`
@@ -26,6 +31,9 @@ type Selection struct {
 	// left out for a failure or a deferral stays out.
 	Resumes *Table `json:"-"`
 }
+
+// Limits reports whether an option limits the plan to some instances.
+func (s Selection) Limits() bool { return len(s.Targets)+len(s.Excludes) > 0 || s.ExcludeProtected }
 
 // Request is the options that a plan was made with, so that -resume can repeat them.
 type Request struct {

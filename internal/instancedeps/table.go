@@ -159,8 +159,15 @@ type Table struct {
 	// stock's list of dependencies must leave out. The block itself is one.
 	Unlisted map[string][]Addr `json:",omitempty"`
 
+	// Relinked is set for a selective destroy. It has what the refresh proved of each object
+	// that is left out, and whose record in the plan's state is therefore the older one.
+	Relinked map[string][]Addr `json:",omitempty"`
+
+	Causes Causes `json:",omitempty"`
+
 	// The lists below are sorted by address.
 	Additions    []Addition
+	HeldBack     []HeldBack `json:",omitempty"`
 	Deferrals    []Deferral
 	Replacements []Replacement
 	// ManyCauses has the lists that [Replacement.Many] names. They are not sorted.
@@ -187,6 +194,26 @@ const (
 	NeededBy  Reason = "needed by"
 	DependsOn Reason = "depends on"
 	RelatedTo Reason = "related to"
+)
+
+// HeldBack is an instance, or a group with unknown keys, whose change an exclusion keeps out of the plan.
+type HeldBack struct {
+	Addr   string
+	Reason Hold
+	// Because is the address that it is held back for, which may be its own.
+	Because string
+	// Warned is set if a warning of the plan names it.
+	Warned bool `json:",omitempty"`
+}
+
+// Hold says why a change is held back. The plan's JSON has these words.
+type Hold string
+
+const (
+	HeldExcluded  Hold = "excluded"   // -exclude names it
+	HeldProtected Hold = "protected"  // -exclude-protected keeps it
+	HeldDependsOn Hold = "depends_on" // it depends on what is held back
+	HeldUsedBy    Hold = "used_by"    // an object that is held back still uses it
 )
 
 // Deferral is an instance, resource or module call that a later plan must take up.
@@ -275,6 +302,7 @@ func (t *Table) Sort() {
 	slices.SortFunc(t.Failures, func(a, b Failure) int { return a.Addr.Compare(b.Addr) })
 	slices.SortFunc(t.Walked, Addr.Compare)
 	slices.SortFunc(t.Additions, func(a, b Addition) int { return cmp.Compare(a.Addr, b.Addr) })
+	slices.SortFunc(t.HeldBack, func(a, b HeldBack) int { return CompareNames(a.Addr, b.Addr) })
 	slices.SortFunc(t.Deferrals, func(a, b Deferral) int { return cmp.Compare(a.Addr, b.Addr) })
 	slices.SortFunc(t.Replacements, func(a, b Replacement) int {
 		return cmp.Or(cmp.Compare(a.Addr, b.Addr), cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.Cause, b.Cause))

@@ -162,7 +162,7 @@ func (t *Table) UnmarshalJSON(src []byte) error {
 		}
 		t.Nodes[addr] = node
 	}
-	if d.damaged || len(t.Nodes) != len(d.Nodes) {
+	if d.damaged || !t.Causes.isValid() || len(t.Nodes) != len(d.Nodes) {
 		return errors.New("an index is out of range or repeated")
 	}
 	return nil

@@ -10,6 +10,14 @@ func (p *Plan) Deferrals() []instancedeps.Deferral {
 	return p.InstanceDeps.Deferrals
 }
 
+// Causes says what makes the plan replace what.
+func (p *Plan) Causes() instancedeps.Causes {
+	if p.InstanceDeps == nil {
+		return nil
+	}
+	return p.InstanceDeps.Causes
+}
+
 // Failures lists what the plan leaves out because something failed to plan. The plan may be nil.
 func (p *Plan) Failures() []instancedeps.Failure {
 	if p == nil || p.InstanceDeps == nil {

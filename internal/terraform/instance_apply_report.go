@@ -71,7 +71,7 @@ func (r *applyRun) report() (report ApplyReport) {
 			report.StaleOutputs = append(report.StaleOutputs, output.OutputValue.Name)
 		}
 	}
-	report.SaveFailed = r.saveFailed
+	report.SaveFailed, report.Halted = r.saveFailed, r.halted()
 	report.Sort()
 	slices.Sort(report.StaleOutputs)
 	return report

@@ -12,8 +12,9 @@ type InstancePlanOpts struct {
 	Mode instancedeps.Mode
 	// Selection needs a Mode. It adds to PlanOpts.Targets and ForceReplace.
 	Selection instancedeps.Selection
-	// Hints lets an error suggest an option of the command line.
-	Hints bool
+	// Hints lets the diagnostics speak of the options of the command line. FailFast is
+	// set if that one is given.
+	Hints, FailFast bool
 
 	// plansWholeBlocks has a targeted plan take every instance of the blocks that it walks
 	// to the provider, as under -target-dependents. The tests compare with that.
@@ -43,6 +44,8 @@ type ApplyReport struct {
 	// StaleOutputs names the root outputs that keep their old value because
 	// they read a failed or skipped instance.
 	StaleOutputs []string
+	// Halted is set if the run stopped starting changes, and so skipped some without a cause.
+	Halted bool
 	// SaveFailed is set if the run halted because the state could not be saved.
 	SaveFailed bool
 }
@@ -56,6 +59,7 @@ type SkippedChange struct {
 	Gone bool
 	// Because lists the failed instances, providers or values behind the skip,
 	// at most instancedeps.MaxCauses of them. It is empty for a change that was merely not
-	// started, after an interrupt or a failed save, or under FailFast.
+	// started, after an interrupt or a failed save, or under FailFast, and for one that reads
+	// a value which is still unknown.
 	Because []string
 }

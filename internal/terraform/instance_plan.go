@@ -14,6 +14,7 @@ import (
 	"github.com/hashicorp/terraform/internal/instancedeps"
 	"github.com/hashicorp/terraform/internal/instancedeps/analysis"
 	"github.com/hashicorp/terraform/internal/instancedeps/cascade"
+	"github.com/hashicorp/terraform/internal/instancedeps/causes"
 	"github.com/hashicorp/terraform/internal/instancedeps/planned"
 	"github.com/hashicorp/terraform/internal/instancedeps/selection"
 	"github.com/hashicorp/terraform/internal/lang"
@@ -41,6 +42,8 @@ type planSession struct {
 	readByProviders instancedeps.BlockSet
 	// errors has the diagnostics of the failures that the plan leaves out.
 	errors tfdiags.Diagnostics
+	// survey is set for the walk of [Context.warnOfRelated], which calls no provider.
+	survey bool
 }
 
 // withSession returns a copy of the options for one call to Plan.
@@ -74,6 +77,9 @@ func (c *Context) planWalkUntilSelectionStable(config *configs.Config, state *st
 		plan, scope, diags := c.planWalk(config, state, opts)
 		session := opts.Instances.session
 		if session == nil || session.Session == nil || !session.Again || (diags.HasErrors() && opts.Mode != plans.DestroyMode) {
+			if !diags.HasErrors() {
+				diags = diags.Append(c.warnOfRelated(config, plan, opts))
+			}
 			return plan, scope, diags
 		}
 		session.Again = false
@@ -110,6 +116,7 @@ type planRun struct {
 	facts     *planned.Facts
 	analysis  *analysis.Analysis
 	cascades  *cascade.Cascades
+	causes    *causes.Tracer
 	selection *selection.Selection
 	// askedFor has the instances that the targets were found to need. It is nil unless only those are planned.
 	askedFor map[instancedeps.Addr]bool
@@ -146,12 +153,14 @@ func (c *Context) beginPlanWalk(config *configs.Config, state *states.State, res
 		session.Session = selection.NewSession(state, moves)
 	}
 	options := opts.selection()
+	options.Protected = selection.Protected(options, config, state)
 	r := &planRun{walkBase: walkBase{config: config, input: state}, opts: opts, session: session, postponed: map[instancedeps.Addr]tfdiags.Diagnostics{}}
 	r.facts = planned.New(config, state, opts.Instances.Mode, planned.Options{
 		Mode: opts.Mode, PreDestroyRefresh: opts.PreDestroyRefresh, SkipRefresh: opts.SkipRefresh, DeferralAllowed: opts.DeferralAllowed,
 		KeepGoing: options.KeepGoing, Selective: isSelective(options, opts.Mode, session.Session),
 	})
 	r.analysis, r.cascades, r.selection = analysis.New(r.facts, analysisWalk{r}), cascade.New(r.facts), selection.New(options, r.facts, session.Session)
+	r.causes = causes.New(r.facts)
 	last := session.run
 	session.run = r
 	afterRefresh := r.facts.Destroying() && last != nil && last.facts.PreDestroyRefresh
@@ -182,7 +191,7 @@ func isSelective(options instancedeps.Selection, mode plans.Mode, session *selec
 	if mode == plans.DestroyMode {
 		failures = session.Keeps() || (options.Resumes != nil && len(options.Resumes.Failures) > 0)
 	}
-	return failures || len(options.Targets)+len(options.Excludes)+len(options.Failed) > 0
+	return failures || len(options.Targets)+len(options.Excludes)+len(options.Protected)+len(options.Failed) > 0
 }
 
 // moveRecords has the state's records follow the moves, which it returns.

@@ -63,6 +63,14 @@ func (w analysisWalk) Argument(module addrs.Module, name string) hcl.Expression 
 	if n := w.run.variables[addrs.InputVariable{Name: name}.InModule(module).String()]; n != nil {
 		return n.Expr
 	}
+	// Targets cut away the vertex of a variable that nothing reads. Its argument can still pick.
+	if module.IsRoot() {
+		return nil
+	}
+	call := w.run.config.Descendant(module.Parent()).Module.ModuleCalls[module[len(module)-1]]
+	if content, _, _ := call.Config.PartialContent(&hcl.BodySchema{Attributes: []hcl.AttributeSchema{{Name: name}}}); content.Attributes[name] != nil {
+		return content.Attributes[name].Expr
+	}
 	return nil
 }
 

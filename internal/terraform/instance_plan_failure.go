@@ -175,26 +175,3 @@ func (r *planRun) destroyFailed(v dag.Vertex, diags tfdiags.Diagnostics) {
 	}
 	r.session.Again = r.session.Again || news
 }
-
-// hintAtKeepGoing adds a word on -keep-going to the last error, if with that
-// option the plan would have gone on with something.
-func (r *planRun) hintAtKeepGoing(diags tfdiags.Diagnostics, plannedAny bool) tfdiags.Diagnostics {
-	if !r.opts.Instances.Hints || r.facts.KeepGoing || r.selection.Resumes != nil || !r.isolated || r.hopeless || !plannedAny || r.stopped() {
-		return diags
-	}
-	for i, diag := range slices.Backward(diags) {
-		if diag.Severity() == tfdiags.Error {
-			diags[i] = withKeepGoingHint{diag}
-			break
-		}
-	}
-	return diags
-}
-
-type withKeepGoingHint struct{ tfdiags.Diagnostic }
-
-func (d withKeepGoingHint) Description() tfdiags.Description {
-	desc := d.Diagnostic.Description()
-	desc.Detail = strings.TrimLeft(desc.Detail+"\n\nTo leave out what has failed and go on with the rest, add the -keep-going option.", "\n")
-	return desc
-}

@@ -30,7 +30,7 @@ func (r *planRun) finishWalk(walker *ContextGraphWalker, changes *plans.Changes,
 			f.Table.Deferrals = append(f.Table.Deferrals, instancedeps.Deferral{Addr: deferred.Change.Addr.String(), Reason: instancedeps.DeferredByProvider})
 		}
 		r.selection.FinishDestroy(r.session.readByProviders, changes, prior, previous)
-		return r.hintAtKeepGoing(diags, len(changes.Resources) > 0).Append(records.WarnOfUnreadable(r.session.Original))
+		return r.hintAtKeepGoing(r.hintAtExcludeProtected(diags), len(changes.Resources) > 0).Append(records.WarnOfUnreadable(r.session.Original))
 	}
 
 	// After an error, a value that was analysed on demand may not have reached its vertex.
@@ -66,6 +66,7 @@ func (r *planRun) finishWalk(walker *ContextGraphWalker, changes *plans.Changes,
 		r.selection.KeepOldObjectsInUse(choice, changes)
 		r.approved().KeepOldObjects(f.Table, f.Input)
 		diags = diags.Append(r.finishCascades(changes)).Append(r.refuseUnknownLimits()).Append(r.selection.WarnOfUnmatchedReplacements())
+		r.causes.Finish()
 	}
 	diags = diags.Append(r.analysis.ValueLoops())
 	keeper.ListKnots(prior)

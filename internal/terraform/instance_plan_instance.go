@@ -7,6 +7,7 @@ import (
 
 	"github.com/hashicorp/terraform/internal/addrs"
 	"github.com/hashicorp/terraform/internal/instancedeps"
+	"github.com/hashicorp/terraform/internal/instancedeps/analysis"
 	"github.com/hashicorp/terraform/internal/instancedeps/demand"
 	"github.com/hashicorp/terraform/internal/instancedeps/planned"
 	"github.com/hashicorp/terraform/internal/lang/provenance"
@@ -30,7 +31,7 @@ func (r *planRun) planInstance(ctx *BuiltinEvalContext, n *NodePlannableResource
 			return r.facts.Block(block) != nil && r.facts.Block(block).Knot == k.number
 		})
 	}
-	call, diags := r.beforePlanning(ctx, n, o, driven)
+	found, call, diags := r.beforePlanning(ctx, n, o, driven)
 
 	if n.Config != nil {
 		if driven != nil {
@@ -62,6 +63,7 @@ func (r *planRun) planInstance(ctx *BuiltinEvalContext, n *NodePlannableResource
 		if r.dropIfFinished(ctx, o); r.facts.Selective || driven != nil {
 			o.Value, _ = writtenValue(ctx, n.Addr)
 		}
+		r.locked(func() { r.causes.Note(o, found, r.selection.Replaces(n.Addr)) })
 		if change != nil && change.Action == plans.NoOp {
 			r.markUnchanged(ctx, n.NodeAbstractResourceInstance, o, o.Change.Before)
 		}
@@ -83,7 +85,7 @@ func (r *planRun) prepareDriven(ctx *BuiltinEvalContext, n *NodeAbstractResource
 
 // beforePlanning analyses an instance, and fills in its blockers and replacements.
 // It reports whether the provider is to be called.
-func (r *planRun) beforePlanning(ctx *BuiltinEvalContext, n *NodePlannableResourceInstance, o *planned.Outcome, driven *drivenVertex) (call bool, diags tfdiags.Diagnostics) {
+func (r *planRun) beforePlanning(ctx *BuiltinEvalContext, n *NodePlannableResourceInstance, o *planned.Outcome, driven *drivenVertex) (found *analysis.Instance, call bool, diags tfdiags.Diagnostics) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	addr := instancedeps.InstanceAddr(n.Addr)
@@ -93,7 +95,7 @@ func (r *planRun) beforePlanning(ctx *BuiltinEvalContext, n *NodePlannableResour
 	} else {
 		job = demand.Job{Found: r.analysis.AddInstance(n.Addr, n.ResolvedProvider), Upstream: r.facts.Upstream(addr), Needed: true}
 	}
-	found := job.Found
+	found, job.Needed = job.Found, job.Needed && !r.session.survey
 	o.Blockers, o.Unneeded = r.inherited(job.Upstream, r.selection.ExcludesInstance(n.Addr)), !job.Needed
 	if r.facts.KeepGoing && r.facts.PreDestroyRefresh && o.IsManaged() {
 		o.Blockers.Failed = false // it may be destroyed all the same, and so is refreshed
@@ -110,7 +112,7 @@ func (r *planRun) beforePlanning(ctx *BuiltinEvalContext, n *NodePlannableResour
 		// Stock looks for no change in another instance of the same module.
 		ctx.reader.readWaits = ctx.reader.readWaits && r.knotBlocks.Has(n.Addr.ConfigResource())
 	}
-	return call, diags
+	return found, call, diags
 }
 
 // inherited returns a node's blockers, given those upstream and whether it is
@@ -172,7 +174,7 @@ func (r *planRun) planRemoved(ctx *BuiltinEvalContext, v GraphNodeExecutable, n 
 			upstream = r.facts.Upstream(instancedeps.InstanceAddr(n.Addr))
 		}
 		o.Blockers = r.inherited(upstream, r.selection.ExcludesObject(n.Addr, key))
-		o.Unneeded = driven != nil && !driven.Needed
+		o.Unneeded = r.session.survey || (driven != nil && !driven.Needed)
 		call = r.mayCallProvider(o) && !o.Unneeded
 	})
 	if call {
@@ -198,7 +200,7 @@ func (r *planRun) addProvider(ctx *BuiltinEvalContext, n *NodeApplyableProvider)
 // planProvider configures a provider, unless that would take a value that is
 // left out or, in a partial plan, unknown, or no target needs it.
 func (r *planRun) planProvider(ctx *BuiltinEvalContext, n *NodeApplyableProvider, driven *drivenVertex) (diags tfdiags.Diagnostics) {
-	addr, needed := instancedeps.ProviderAddr(n.Addr), driven == nil || driven.Needed
+	addr, needed := instancedeps.ProviderAddr(n.Addr), !r.session.survey && (driven == nil || driven.Needed)
 	var b planned.Blockers
 	r.locked(func() {
 		if driven == nil {

@@ -63,7 +63,7 @@ func (c *Context) PlanRest(config *configs.Config, state *states.State, saved *p
 	if len(differences) > 0 {
 		slices.Sort(differences)
 		return nil, diags.Append(tfdiags.Sourceless(tfdiags.Error, "The rest of the saved plan is not what was approved",
-			"Something has changed since the plan was made, so Terraform has applied nothing. Create a new plan. These are the differences:\n  - "+strings.Join(differences, "\n  - ")))
+			"Something has changed since the plan was made, so Terraform has applied nothing. Create a new plan. These are the differences:\n  - "+strings.Join(instancedeps.ByBlock(differences), "\n  - ")))
 	}
 	// The exit code follows from these.
 	rest.InstanceDeps.Deferrals, rest.InstanceDeps.Failures = table.Deferrals, table.Failures

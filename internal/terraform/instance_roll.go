@@ -158,7 +158,7 @@ func explainOrder(err error, config *configs.Config) (diags tfdiags.Diagnostics)
 	return diags.Append(&hcl.Diagnostic{
 		Severity: hcl.DiagError,
 		Summary:  "Cannot change instances in batches",
-		Detail:   detail + " These are the instances:\n  - " + strings.Join(instancedeps.Abridged(refusal.Instances), "\n  - "),
+		Detail:   detail + " These are the instances:\n  - " + strings.Join(instancedeps.Abridge(refusal.Instances, instancedeps.MaxListed), "\n  - "),
 		Subject:  maxParallelOf(config.Resource(block.ConfigResource())).Range().Ptr(),
 	})
 }

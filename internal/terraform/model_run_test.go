@@ -83,6 +83,8 @@ func (r *modelRun) from(world *modelWorld, state *states.State) *modelRun {
 type modelStep struct {
 	stock, destroy, deferral, saved bool
 	dependents, keepGoing           bool
+	// protected is for -exclude-protected.
+	protected []string
 	// wholeBlocks is [InstancePlanOpts.plansWholeBlocks].
 	wholeBlocks                bool
 	targets, excludes, replace []string
@@ -157,6 +159,10 @@ func (r *modelRun) tryPlan(c modelConfig, step modelStep) (*plans.Plan, tfdiags.
 	}
 	for _, name := range step.excludes {
 		opts.Instances.Selection.Excludes = append(opts.Instances.Selection.Excludes, instancedeps.PatternOf(c.addr(name)))
+	}
+	for _, name := range step.protected {
+		s := &opts.Instances.Selection
+		s.ExcludeProtected, s.Protect = true, append(s.Protect, instancedeps.PatternOf(c.addr(name)))
 	}
 	return r.context(step).Plan(config, r.state, opts)
 }

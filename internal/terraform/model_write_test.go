@@ -154,7 +154,7 @@ func (w *modelWriter) size(b modelBlock) string {
 		return fmt.Sprintf("(%s + 0 * length(%s.id))", size, w.element(first.to, 0))
 	case b.trimmed:
 		return words.in("min(" + size + ", length([for x in OBJS : x if x.rev % 2 == 0]))")
-	case b.lookup != "" && strings.Contains(first.form.expr, ".off[*]"):
+	case b.lookup != "" && strings.Contains(first.form.expr, ".off["):
 		// A call cannot see a pick behind a resource that its for_each does not read.
 	case b.measured && first.form.kind == modelTakesOne && first.route != "data":
 		return fmt.Sprintf("(length(%s) + %d)", words.all, b.size-w.blocks[first.to].size)

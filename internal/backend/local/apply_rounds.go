@@ -17,7 +17,7 @@ import (
 )
 
 // applyRounds runs upstream's opApply once or, under -converge, once for each
-// round. opApply calls back: localRun, then savedPlan or stuck, then applyOpts,
+// round. opApply calls back: localRun, then declines, then applyOpts,
 // and applied if it gets as far as saving the state.
 //
 // The first round takes the lock, loads the configuration and asks for input,
@@ -72,6 +72,7 @@ func (b *Local) opApplyRounds(stopCtx, cancelCtx context.Context, op *backendrun
 	if cancelCtx.Err() != nil {
 		return // the walk may still be writing to the report
 	}
+	r.warnOfSelection(r.plan)
 	if r.reportIncomplete(&r.report, runningOp); len(r.plan.Failures()) > 0 {
 		view.Diagnostics(views.FailureSummary(r.plan))
 	}
@@ -86,6 +87,14 @@ func (r *applyRounds) round(stopCtx, cancelCtx context.Context, runningOp *backe
 	op := *r.op
 	op.Hooks = slices.Clone(op.Hooks)
 	r.backend.opApply(stopCtx, cancelCtx, &op, runningOp, r)
+}
+
+// warnOfSelection is for the options that stock's warning about -target does not know of. The plan may be nil.
+func (r *applyRounds) warnOfSelection(applied *plans.Plan) {
+	if applied != nil && applied.InstanceDeps != nil && len(applied.TargetAddrs) == 0 && applied.InstanceDeps.Request.Limits() {
+		r.view.Diagnostics(tfdiags.Diagnostics{tfdiags.Sourceless(tfdiags.Warning, "Applied changes may be incomplete",
+			"The plan was limited to some instances, so other changes may be pending, and output values may be out of date. Run \"terraform plan\" to see what is left.")})
+	}
 }
 
 func (r *applyRounds) reportIncomplete(report *terraform.ApplyReport, runningOp *backendrun.RunningOperation) {
@@ -125,15 +134,16 @@ func (r *applyRounds) localRun(op *backendrun.Operation) (*backendrun.LocalRun, 
 	return r.run, nil, r.stateMgr, diags
 }
 
-func (r *applyRounds) savedPlan(plan *plans.Plan) {
-	if !r.resumed {
+// declines reports whether a plan is not to be applied: it resolves no deferral, or a
+// guard refuses it. It is called before a new plan is shown, or a saved one announced.
+func (r *applyRounds) declines(plan *plans.Plan, runningOp *backendrun.RunningOperation, diags *tfdiags.Diagnostics) bool {
+	if (r.progress != nil && !r.progress.advance(plan.Deferrals())) || refusedByGuards(r.op, r.run, plan, r.resumed, runningOp, diags) {
+		return true
+	}
+	if r.op.PlanFile != nil && !r.resumed {
 		r.view.SavedPlan(plan)
 	}
-}
-
-// stuck reports whether the plan is not worth applying, as it resolves no deferral.
-func (r *applyRounds) stuck(plan *plans.Plan) bool {
-	return r.progress != nil && !r.progress.advance(plan.Deferrals())
+	return false
 }
 
 func (r *applyRounds) applyOpts() terraform.InstanceApplyOpts {

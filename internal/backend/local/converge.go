@@ -6,12 +6,12 @@ import (
 
 	"github.com/hashicorp/terraform/internal/addrs"
 	"github.com/hashicorp/terraform/internal/backend/backendrun"
+	"github.com/hashicorp/terraform/internal/command/jsonplan"
 	"github.com/hashicorp/terraform/internal/command/views"
 	"github.com/hashicorp/terraform/internal/command/views/json"
 	"github.com/hashicorp/terraform/internal/instancedeps"
 	"github.com/hashicorp/terraform/internal/plans"
 	"github.com/hashicorp/terraform/internal/terraform"
-	"github.com/hashicorp/terraform/internal/tfdiags"
 )
 
 // converge plans and applies until nothing is deferred.
@@ -20,6 +20,8 @@ func (r *applyRounds) converge(stopCtx, cancelCtx context.Context, runningOp *ba
 	summary := json.ConvergeSummary{Deferred: []string{}}
 	var total terraform.ApplyReport
 	failed := false
+	// last is the latest plan that was applied.
+	var last *plans.Plan
 
 	// The core forgets a stop when its next run begins, so the loop looks for one.
 	for more := true; more && stopCtx.Err() == nil; {
@@ -33,7 +35,7 @@ func (r *applyRounds) converge(stopCtx, cancelCtx context.Context, runningOp *ba
 		if r.plan == nil {
 			break
 		}
-		summary.Rounds++
+		summary.Rounds, last = summary.Rounds+1, r.plan
 		if more = len(r.plan.Deferrals()) > 0 && !r.report.SaveFailed && (!failed || !r.op.Instances.FailFast); more {
 			prepareNextRound(r.run.PlanOpts, r.plan, r.report.Failed)
 		}
@@ -43,11 +45,14 @@ func (r *applyRounds) converge(stopCtx, cancelCtx context.Context, runningOp *ba
 	for _, d := range deferrals {
 		summary.Deferred = append(summary.Deferred, d.Addr)
 	}
-	if r.progress.stuck {
-		r.view.Diagnostics(tfdiags.Diagnostics{tfdiags.Sourceless(tfdiags.Warning, "Deferred changes remain",
-			"Another round would resolve no deferral, so Terraform did not apply it. These are still deferred:\n"+
-				views.DescribeDeferrals(deferrals))})
+	blocked := blockedByFailures(last, &total)
+	for _, f := range blocked {
+		if r.progress.wasDeferred(f.Address) && !slices.Contains(summary.Deferred, f.Address) {
+			summary.Deferred = append(summary.Deferred, f.Address)
+		}
 	}
+	r.warnOfSelection(last)
+	r.view.Diagnostics(r.progress.warning().Append(views.WarnOfBlocked(blocked)))
 	switch {
 	case !failed && r.plan != nil && len(deferrals) == 0:
 		summary.Outcome, runningOp.Result = json.Converged, backendrun.OperationSuccess
@@ -60,6 +65,21 @@ func (r *applyRounds) converge(stopCtx, cancelCtx context.Context, runningOp *ba
 	}
 	r.view.ConvergeSummary(summary)
 	r.reportIncomplete(&total, runningOp)
+}
+
+// blockedByFailures lists what the last plan left out for failures, and the report does not name. The plan may be nil.
+func blockedByFailures(last *plans.Plan, total *terraform.ApplyReport) []jsonplan.Failure {
+	if last == nil {
+		return nil
+	}
+	named := map[string]bool{}
+	for _, addr := range total.Failed {
+		named[addr.String()] = true
+	}
+	for _, skip := range total.Skipped {
+		named[skip.Addr.String()] = true
+	}
+	return slices.DeleteFunc(jsonplan.MarshalInstanceNotes(last).Failures, func(f jsonplan.Failure) bool { return named[f.Address] })
 }
 
 // prepareNextRound keeps later rounds from repeating what this one did.
@@ -112,7 +132,7 @@ func addReport(total, round *terraform.ApplyReport, plan *plans.Plan) {
 	}
 	earlier := slices.DeleteFunc(total.Skipped, func(skip terraform.SkippedChange) bool { return retried.Has(skip.Addr) })
 	total.Skipped = append(earlier, round.Skipped...)
-	total.Applied += round.Applied
+	total.Applied, total.Halted = total.Applied+round.Applied, total.Halted || round.Halted
 	total.Failed = append(total.Failed, round.Failed...)
 	total.Sort()
 	total.StaleOutputs = slices.Compact(slices.Sorted(slices.Values(append(total.StaleOutputs, round.StaleOutputs...))))

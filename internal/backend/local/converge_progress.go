@@ -1,9 +1,12 @@
 package local
 
 import (
+	"fmt"
 	"regexp"
 
+	"github.com/hashicorp/terraform/internal/command/views"
 	"github.com/hashicorp/terraform/internal/instancedeps"
+	"github.com/hashicorp/terraform/internal/tfdiags"
 )
 
 // maxRounds is a last resort. A real configuration needs one round for each
@@ -19,6 +22,8 @@ type convergeProgress struct {
 	// deferrals are those of the latest plan.
 	deferrals []instancedeps.Deferral
 	stuck     bool
+	// earlier has the addresses that any plan has deferred.
+	earlier map[string]bool
 
 	plans  int
 	counts map[string]int
@@ -43,7 +48,10 @@ func (p *convergeProgress) advance(deferrals []instancedeps.Deferral) bool {
 
 	gain := p.plans == 0 || len(deferrals) == 0
 	if p.fallen == nil {
-		p.fallen = map[deferralCount]bool{}
+		p.fallen, p.earlier = map[deferralCount]bool{}, map[string]bool{}
+	}
+	for _, d := range deferrals {
+		p.earlier[d.Addr] = true
 	}
 	for block, before := range p.counts {
 		if now := (deferralCount{block, counts[block]}); now.count < before && !p.fallen[now] {
@@ -54,4 +62,20 @@ func (p *convergeProgress) advance(deferrals []instancedeps.Deferral) bool {
 	p.plans++
 	p.deferrals, p.counts, p.stuck = deferrals, counts, !gain || p.plans > maxRounds
 	return !p.stuck
+}
+
+func (p *convergeProgress) wasDeferred(addr string) bool { return p.earlier[addr] }
+
+// warning names what the latest plan defers, and says why no round takes it up.
+func (p *convergeProgress) warning() tfdiags.Diagnostics {
+	why := "The run ended before a round could take them up."
+	switch {
+	case p.plans > maxRounds:
+		return tfdiags.Diagnostics{tfdiags.Sourceless(tfdiags.Warning, "Too many rounds", fmt.Sprintf("Terraform stops after %d rounds. Run it again to go on.", maxRounds))}
+	case len(p.deferrals) == 0:
+		return nil
+	case p.stuck:
+		why = "Another round would resolve no deferral, so Terraform did not apply it."
+	}
+	return tfdiags.Diagnostics{tfdiags.Sourceless(tfdiags.Warning, "Deferred changes remain", why+" These are still deferred:\n"+views.DescribeDeferrals(p.deferrals))}
 }

@@ -22,7 +22,7 @@ const (
 	maxAddressFileErrors = 5
 )
 
-// readAddressFile reads the file of -target-file or -exclude-file.
+// readAddressFile reads the file of -target-file, -exclude-file or -protect-file.
 func readAddressFile(option, path string) ([]instancedeps.Pattern, tfdiags.Diagnostics) {
 	text, err := readLimitedText(path)
 	if err != nil {

@@ -1,13 +1,16 @@
 package arguments
 
 import (
+	"errors"
 	"flag"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/hashicorp/terraform/internal/instancedeps"
 	"github.com/hashicorp/terraform/internal/plans"
+	"github.com/hashicorp/terraform/internal/plans/destroyguard"
 	"github.com/hashicorp/terraform/internal/tfdiags"
 )
 
@@ -16,6 +19,7 @@ type InstanceOptions struct {
 	// Selection lacks the plain addresses given to -target and -replace. Those
 	// stay in the Operation's own fields, which remote runs understand.
 	Selection instancedeps.Selection
+	Guard     destroyguard.Guard
 	FailFast  bool
 	Converge  bool
 	Resume    bool
@@ -27,7 +31,7 @@ type InstanceOptions struct {
 // instanceFlags holds the options while they are parsed.
 type instanceFlags struct {
 	InstanceOptions
-	excludes, targetFiles, excludeFiles FlagStringSlice
+	excludes, targetFiles, excludeFiles, protects, protectFiles FlagStringSlice
 	// selecting is the part of Given that chooses instances.
 	selecting []string
 }
@@ -39,6 +43,19 @@ func (i *instanceFlags) define(f *flag.FlagSet) {
 	f.BoolVar(&i.Selection.Dependents, "target-dependents", false, "target-dependents")
 	f.BoolVar(&i.Selection.Related, "target-related", false, "target-related")
 	f.BoolVar(&i.Selection.KeepGoing, "keep-going", false, "keep-going")
+	if f.Name() != "refresh" {
+		f.Var(&i.protects, "protect", "protect")
+		f.Var(&i.protectFiles, "protect-file", "protect-file")
+		f.BoolVar(&i.Selection.ExcludeProtected, "exclude-protected", false, "exclude-protected")
+		f.Func("max-destroy", "max-destroy", func(text string) error {
+			limit, err := strconv.Atoi(text)
+			if err != nil || limit < 0 {
+				return errors.New("it must be a whole number, 0 or more")
+			}
+			i.Guard.MaxDestroy = &limit
+			return nil
+		})
+	}
 	if f.Name() == "apply" {
 		f.BoolVar(&i.Resume, "resume", false, "resume")
 		f.BoolVar(&i.FailFast, "fail-fast", false, "fail-fast")
@@ -71,21 +88,20 @@ func (o *Operation) parseInstanceFlags() tfdiags.Diagnostics {
 	note(selection.Related, "-target-related")
 	note(len(i.excludes) > 0, "-exclude")
 	note(len(i.excludeFiles) > 0, "-exclude-file")
+	note(selection.ExcludeProtected, "-exclude-protected")
 	i.selecting = slices.Clone(i.Given)
+	note(i.Guard.MaxDestroy != nil, "-max-destroy")
+	note(len(i.protects) > 0, "-protect")
+	note(len(i.protectFiles) > 0, "-protect-file")
 	note(o.DeferralAllowed, "-allow-deferral")
 	note(i.Converge, "-converge")
 	note(i.FailFast, "-fail-fast")
 	note(selection.KeepGoing, "-keep-going")
 	note(i.Resume, "-resume")
 
-	for _, text := range i.excludes {
-		if pattern, ok := p.parse("exclusion", text); ok {
-			selection.Excludes = append(selection.Excludes, pattern)
-		}
-	}
-	for _, path := range i.excludeFiles {
-		patterns, diags := readAddressFile("-exclude-file", path)
-		selection.Excludes, p.diags = append(selection.Excludes, patterns...), p.diags.Append(diags)
+	selection.Excludes, _ = p.collect("exclusion", i.excludes, "-exclude-file", i.excludeFiles)
+	if i.Guard.Protect, i.Guard.EmptyFiles = p.collect("protected address", i.protects, "-protect-file", i.protectFiles); selection.ExcludeProtected {
+		selection.Protect = i.Guard.Protect
 	}
 	for _, path := range i.targetFiles {
 		patterns, diags := readAddressFile("-target-file", path)
@@ -118,6 +134,8 @@ func (o *Operation) Instances(mode plans.Mode, savedPlan bool) (InstanceOptions,
 	case i.Converge && mode == plans.RefreshOnlyMode:
 		diags = optionError("Incompatible plan options",
 			"The -converge and -refresh-only options are mutually-exclusive, because a refresh creates nothing that a later round could use.")
+	case selection.ExcludeProtected && mode != plans.DestroyMode:
+		diags = optionError("Incompatible plan options", "The -exclude-protected option is valid only in a destroy. In other plans, name what is to stay with -exclude.")
 	case selection.Dependents && untargeted:
 		diags = optionError("No target given", "The -target-dependents option adds to the targets, so it needs -target or -target-file.")
 	case selection.Related && untargeted:
@@ -150,6 +168,22 @@ func (p *patternParser) parse(what, text string) (instancedeps.Pattern, bool) {
 		p.refuse(what, text, err.Error())
 	}
 	return pattern, err == nil
+}
+
+// collect returns the patterns of an option and of its files, and the files that have none.
+func (p *patternParser) collect(what string, texts []string, fileOption string, paths []string) (patterns []instancedeps.Pattern, empty []string) {
+	for _, text := range texts {
+		if pattern, ok := p.parse(what, text); ok {
+			patterns = append(patterns, pattern)
+		}
+	}
+	for _, path := range paths {
+		inFile, diags := readAddressFile(fileOption, path)
+		if patterns, p.diags = append(patterns, inFile...), p.diags.Append(diags); len(inFile) == 0 {
+			empty = append(empty, path)
+		}
+	}
+	return patterns, empty
 }
 
 func (p *patternParser) takeWildcards(what string, texts []string) (wild []instancedeps.Pattern, plain []string) {

@@ -1,9 +1,9 @@
 package jsonformat
 
 import (
+	"slices"
 	"strings"
 
-	"github.com/hashicorp/terraform/internal/command/format"
 	"github.com/hashicorp/terraform/internal/command/jsonplan"
 	"github.com/hashicorp/terraform/internal/instancedeps"
 	"github.com/hashicorp/terraform/internal/plans"
@@ -50,7 +50,7 @@ func describeCauses(causes []jsonplan.ReplacementCause) []string {
 		}
 		texts = append(texts, text)
 	}
-	return format.Abridge(texts, maxCausesShown)
+	return instancedeps.Abridge(texts, maxCausesShown)
 }
 
 // renderEmptyPartial speaks for a plan without changes where stock would claim
@@ -78,10 +78,20 @@ func (plan Plan) renderEmptyPartial(renderer Renderer, mode plans.Mode, showedDr
 	return true
 }
 
-func (plan Plan) renderInstanceNotes(renderer Renderer) {
+func (plan Plan) renderInstanceNotes(renderer Renderer, mode plans.Mode) {
 	notes := plan.InstanceNotes
-	renderList(renderer, "These instances are not targets, but were added to the plan:", notes.Additions,
-		func(a jsonplan.Addition) string { return a.Address + " (" + a.Phrase() + ")" })
+	// In a destroy, a warning has the additions.
+	if mode != plans.DestroyMode {
+		renderList(renderer, "These instances are not targets, but were added to the plan:", notes.Additions,
+			func(a jsonplan.Addition) string { return a.Address + " (" + a.Phrase() + ")" })
+	}
+	owed := map[string]bool{}
+	for _, o := range notes.LeftForLater {
+		owed[o.Address] = true
+	}
+	renderList(renderer, "These instances are held back, and keep their state:",
+		slices.DeleteFunc(slices.Clone(notes.LeftOut), func(h jsonplan.HeldBack) bool { return h.Warned || owed[h.Address] }),
+		func(h jsonplan.HeldBack) string { return h.Address + " (" + h.Phrase() + ")" })
 	renderList(renderer, "These instances are left out, and a later plan will replace them:", notes.LeftForLater,
 		func(o jsonplan.OwedReplacement) string {
 			return o.Address + " (" + strings.Join(describeCauses(o.ReplacedBy), "; ") + ")"
@@ -92,11 +102,20 @@ func (plan Plan) renderInstanceNotes(renderer Renderer) {
 		// The address has no keys, so it cannot look like a colour code.
 		renderer.Streams.Print(renderer.Colorize.Color("\n[bold]" + roll.Summary() + ":[reset]\n"))
 		for i, batch := range roll.Batches {
-			renderer.Streams.Printf("  %d. %s\n", i+1, strings.Join(batch, ", "))
+			if more := len(roll.Batches) - i; i == instancedeps.MaxListed && more > 1 {
+				renderer.Streams.Printf("  and %d more batches\n", more)
+				break
+			}
+			renderer.Streams.Printf("  %d. %s\n", i+1, strings.Join(instancedeps.Abridge(batch, maxCausesShown), ", "))
 		}
 	}
 	renderList(renderer, "These are left out of the plan after errors, and keep their state:", notes.Failures,
 		func(f jsonplan.Failure) string { return f.Address + " (" + f.Phrase() + ")" })
+
+	groups := slices.DeleteFunc(notes.Causes.Trace().Groups(func(string) bool { return true }), func(g instancedeps.CauseGroup) bool { return len(g.Forced) == 0 })
+	if len(groups) > 0 {
+		renderer.Streams.Print(renderer.Colorize.Color("\n[bold]Replacements, by first cause:[reset]\n") + instancedeps.DescribeGroups(groups))
+	}
 }
 
 func renderList[T any](renderer Renderer, heading string, items []T, describe func(T) string) {
@@ -104,7 +123,12 @@ func renderList[T any](renderer Renderer, heading string, items []T, describe fu
 		return
 	}
 	renderer.Streams.Print(renderer.Colorize.Color("\n[bold]" + heading + "[reset]\n"))
-	for _, item := range items {
-		renderer.Streams.Println("  - " + describe(item))
+	lines := make([]string, len(items))
+	for i, item := range items {
+		lines[i] = describe(item)
+	}
+	slices.SortStableFunc(lines, instancedeps.CompareNames)
+	for _, line := range instancedeps.ByBlock(lines) {
+		renderer.Streams.Println("  - " + line)
 	}
 }

@@ -15,12 +15,34 @@ type InstanceNotes struct {
 	// Selective is set when targets or exclusions were in force.
 	Selective bool       `json:"selective,omitempty"`
 	Additions []Addition `json:"target_additions,omitempty"`
+	LeftOut   []HeldBack `json:"left_out,omitempty"`
 	Deferrals []Deferral `json:"deferrals,omitempty"`
 	// LeftForLater lists the replacements that applying the plan leaves for later.
 	LeftForLater []OwedReplacement `json:"owed_replacements,omitempty"`
 	Adoptions    []Adoption        `json:"replace_on_change_adoptions,omitempty"`
 	Failures     []Failure         `json:"failures,omitempty"`
 	Rolls        []Roll            `json:"rolls,omitempty"`
+
+	// Causes is for the text alone. The JSON has it in each change.
+	Causes instancedeps.Causes `json:"-"`
+}
+
+// HeldBack is an instance whose change an exclusion keeps out of the plan.
+type HeldBack struct {
+	Address string            `json:"address"`
+	Reason  instancedeps.Hold `json:"reason"`
+	// Because has the address that it is held back for, which may be its own.
+	Because []string `json:"because"`
+	// Warned is set if a warning of the plan names it.
+	Warned bool `json:"-"`
+}
+
+// Phrase says why it is held back, as in "depends on a.b".
+func (h HeldBack) Phrase() string {
+	if h.Because[0] == h.Address {
+		return string(h.Reason)
+	}
+	return strings.ReplaceAll(string(h.Reason), "_", " ") + " " + h.Because[0]
 }
 
 // Failure is something that the plan leaves out because it, or another, failed to plan.
@@ -32,9 +54,12 @@ type Failure struct {
 	PreviousAddress string `json:"previous_address,omitempty"`
 }
 
+// maxFailuresShown keeps a phrase to a line or two.
+const maxFailuresShown = 3
+
 // Phrase says why it is left out, as in "because a.b failed".
 func (f Failure) Phrase() string {
-	phrase := "because " + strings.Join(f.Because, ", ") + " failed"
+	phrase := "because " + strings.Join(instancedeps.Abridge(f.Because, maxFailuresShown), ", ") + " failed"
 	if slices.Contains(f.Because, f.Address) {
 		phrase = "failed"
 	}
@@ -105,7 +130,10 @@ func MarshalInstanceNotes(p *plans.Plan) InstanceNotes {
 	if table == nil {
 		return InstanceNotes{}
 	}
-	notes := InstanceNotes{Selective: table.Selective}
+	notes := InstanceNotes{Selective: table.Selective, Causes: table.Causes}
+	for _, h := range table.HeldBack {
+		notes.LeftOut = append(notes.LeftOut, HeldBack{h.Addr, h.Reason, []string{h.Because}, h.Warned})
+	}
 	for _, a := range table.Additions {
 		notes.Additions = append(notes.Additions, Addition{a.Addr, strings.ReplaceAll(string(a.Reason), " ", "_"), a.Other})
 	}
@@ -161,11 +189,11 @@ func ReplacementCauses(p *plans.Plan) map[string][]ReplacementCause {
 // addInstanceNotes must follow the marshalling of the resource changes.
 func (p *plan) addInstanceNotes(from *plans.Plan) {
 	p.InstanceNotes = MarshalInstanceNotes(from)
-	causes := ReplacementCauses(from)
+	causes, first := ReplacementCauses(from), from.Causes().First()
 	for i := range p.ResourceChanges {
 		// Only a replacement has two actions.
 		if change := &p.ResourceChanges[i]; len(change.Change.Actions) == 2 {
-			change.ReplacedBy = causes[change.Address]
+			change.ReplacedBy, change.FirstCauses = causes[change.Address], first[change.Address]
 		}
 	}
 }

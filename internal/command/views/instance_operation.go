@@ -29,7 +29,7 @@ var (
 	_ ApplyOperation = (*OperationJSON)(nil)
 )
 
-func (v *OperationHuman) SavedPlan(plan *plans.Plan) { v.view.notePartial(plan) }
+func (v *OperationHuman) SavedPlan(plan *plans.Plan) { v.view.noteSaved(plan) }
 
 func (v *OperationHuman) Resuming(rest *plans.Plan, schemas *terraform.Schemas) {
 	if v.heading("[cyan]", resumeHeading(rest)); rest.Applyable {
@@ -80,7 +80,10 @@ func incompleteSummary(report *terraform.ApplyReport) json.IncompleteSummary {
 }
 
 // replacementCauses has the causes in the plan that a view is showing, by address.
-type replacementCauses map[string]json.ReplacementCauses
+type replacementCauses struct {
+	rules map[string]json.ReplacementCauses
+	first map[string][]string
+}
 
 func (v *OperationJSON) SavedPlan(plan *plans.Plan) { v.instanceNotes(plan) }
 
@@ -91,11 +94,14 @@ func (v *OperationJSON) Resuming(rest *plans.Plan, _ *terraform.Schemas) {
 
 // instanceNotes comes before the plan's changes.
 func (v *OperationJSON) instanceNotes(plan *plans.Plan) {
-	v.causes = jsonplan.ReplacementCauses(plan)
+	v.causes = replacementCauses{jsonplan.ReplacementCauses(plan), plan.Causes().First()}
 
 	notes, log := jsonplan.MarshalInstanceNotes(plan), v.view.log
 	for _, a := range notes.Additions {
 		log.Info(a.Address+": Added to the targets ("+a.Phrase()+")", "type", json.MessageTargetAddition, "addition", a)
+	}
+	for _, h := range notes.LeftOut {
+		log.Info(h.Address+": Left out ("+h.Phrase()+")", "type", json.MessageLeftOut, "left_out", h)
 	}
 	for _, o := range notes.LeftForLater {
 		log.Info(o.Address+": To be replaced by a later plan", "type", json.MessageOwedReplacement, "replacement", o)
@@ -118,7 +124,7 @@ func (v *OperationJSON) instanceNotes(plan *plans.Plan) {
 func (v *OperationJSON) plannedChange(change *plans.ResourceInstanceChangeSrc) {
 	message := json.NewResourceInstanceChange(change)
 	if message.Action == json.ActionReplace {
-		message.ReplacedBy = v.causes[message.Resource.Addr]
+		message.ReplacedBy, message.FirstCauses = v.causes.rules[message.Resource.Addr], v.causes.first[message.Resource.Addr]
 	}
 	v.view.PlannedChange(message)
 }

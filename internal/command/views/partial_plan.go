@@ -2,11 +2,12 @@ package views
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
-	"github.com/hashicorp/terraform/internal/command/format"
 	"github.com/hashicorp/terraform/internal/command/jsonplan"
 	"github.com/hashicorp/terraform/internal/instancedeps"
+	"github.com/hashicorp/terraform/internal/instancedeps/selection"
 	"github.com/hashicorp/terraform/internal/plans"
 	"github.com/hashicorp/terraform/internal/tfdiags"
 )
@@ -29,31 +30,48 @@ func (v *View) notePartial(plan *plans.Plan) {
 	v.Diagnostics(DeferralWarning(plan).Append(plan.FailureErrors))
 }
 
-// FailureSummary ends a run whose plan left failures out, and so explains its exit code.
-func FailureSummary(plan *plans.Plan) tfdiags.Diagnostics {
-	var lines []string
-	for _, failure := range jsonplan.MarshalInstanceNotes(plan).Failures {
+// noteSaved is notePartial for a saved plan, whose own warnings are gone.
+func (v *View) noteSaved(plan *plans.Plan) {
+	if plan.UIMode == plans.DestroyMode && plan.InstanceDeps != nil {
+		v.Diagnostics(selection.WarnOfDestroysBeyond(plan.InstanceDeps))
+	}
+	v.notePartial(plan)
+}
+
+// WarnOfBlocked names what -converge has not planned because of failures.
+func WarnOfBlocked(failures []jsonplan.Failure) tfdiags.Diagnostics {
+	return instancedeps.Listing(tfdiags.Warning, "Changes remain behind a failure", "No round could plan these:", describeFailures(failures))
+}
+
+func describeFailures(failures []jsonplan.Failure) (lines []string) {
+	for _, failure := range failures {
 		lines = append(lines, failure.Address+" ("+failure.Phrase()+")")
 	}
+	return lines
+}
+
+// FailureSummary ends a run whose plan left failures out, and so explains its exit code.
+func FailureSummary(plan *plans.Plan) tfdiags.Diagnostics {
+	lines := describeFailures(jsonplan.MarshalInstanceNotes(plan).Failures)
 	return instancedeps.Listing(tfdiags.Error, "Some instances could not be planned", "The plan was made with -keep-going, and left these out:", lines)
 }
 
 // DescribeDeferrals returns a line for each deferral, each after a newline:
 // first those with a cause of their own, then those that wait for them.
 func DescribeDeferrals(deferrals []instancedeps.Deferral) string {
-	var causes, waiting strings.Builder
+	var causes, waiting []string
 	for _, d := range deferrals {
-		list := &causes
-		if d.Reason == instancedeps.DeferredForDependency {
-			list = &waiting
+		if line := d.Addr + ": " + whyDeferred(d); d.Reason == instancedeps.DeferredForDependency {
+			waiting = append(waiting, line)
+		} else {
+			causes = append(causes, line)
 		}
-		list.WriteString("\n  - " + d.Addr + ": " + whyDeferred(d))
 	}
-	return causes.String() + waiting.String()
+	return "\n  - " + strings.Join(slices.Concat(instancedeps.ByBlock(causes), instancedeps.ByBlock(waiting)), "\n  - ")
 }
 
 func whyDeferred(d instancedeps.Deferral) string {
-	because := strings.Join(format.Abridge(d.Because, maxUnknownsShown), ", ")
+	because := strings.Join(instancedeps.Abridge(d.Because, maxUnknownsShown), ", ")
 	subject := string(d.Reason)
 	switch d.Reason {
 	case instancedeps.DeferredForDependency:

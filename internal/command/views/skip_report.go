@@ -39,7 +39,7 @@ func describeSkips(report *terraform.ApplyReport) string {
 			hiddenCauses, hiddenSkips = hiddenCauses+1, hiddenSkips+len(skips)
 			continue
 		}
-		writeSkipGroup(&out, cause, skips, abridged)
+		writeSkipGroup(&out, skipHeading(cause, report.Halted), skips, abridged)
 	}
 	if hiddenCauses > 0 {
 		fmt.Fprintf(&out, "\nSkipped because of %d other failures: %d more.\n", hiddenCauses, hiddenSkips)
@@ -79,12 +79,18 @@ func groupSkips(skips []terraform.SkippedChange) map[string][]terraform.SkippedC
 	return groups
 }
 
-func writeSkipGroup(out *strings.Builder, cause string, skips []terraform.SkippedChange, abridged bool) {
-	if cause == notStarted {
-		out.WriteString("\nSkipped because the run was stopped, and so not started:\n")
-	} else {
-		out.WriteString("\nSkipped because " + cause + " failed:\n")
+func skipHeading(cause string, halted bool) string {
+	switch {
+	case cause != notStarted:
+		return "Skipped because " + cause + " failed:"
+	case halted:
+		return "Skipped because the run was stopped, and so not started:"
 	}
+	return "Skipped because a value that they need is not known in this run:"
+}
+
+func writeSkipGroup(out *strings.Builder, heading string, skips []terraform.SkippedChange, abridged bool) {
+	out.WriteString("\n" + heading + "\n")
 	hidden := 0
 	for i, skip := range skips {
 		if abridged && i >= abridgedSkips && !skip.Gone {

@@ -20,12 +20,26 @@ type Instance struct {
 	// The table leaves that out, since a provisioner may well read its own instance.
 	OwnNeeds []instancedeps.Need
 
+	parts     []provenance.Part
 	arguments *provenance.Set
 	shared    *provenance.Shared
 }
 
 // Arguments lists the parts of instances whose values the provider is given.
 func (i *Instance) Arguments() []provenance.Source { return i.shared.Attributes(i.arguments) }
+
+// Argument is Arguments, for one argument or type of nested block.
+func (i *Instance) Argument(name string) []provenance.Source {
+	return i.shared.Attributes(provenance.Whole(slices.DeleteFunc(slices.Clone(i.parts), func(part provenance.Part) bool { return part.Name != name })))
+}
+
+// ArgumentNames lists the arguments and types of nested block that are written.
+func (i *Instance) ArgumentNames() (names []string) {
+	for _, part := range i.parts {
+		names = append(names, part.Name)
+	}
+	return names
+}
 
 // AddInstance puts a configured instance into the table.
 func (a *Analysis) AddInstance(instance addrs.AbsResourceInstance, provider addrs.AbsProviderConfig) *Instance {
@@ -38,7 +52,8 @@ func (a *Analysis) AddInstance(instance addrs.AbsResourceInstance, provider addr
 	if config := block.Config; block.arguments != nil {
 		b, expansion := env.repetition(config.Count, config.ForEach, instance.Resource.Key)
 		b = b.Bind("self", provenance.Leaf(cty.DynamicVal, nil))
-		result.arguments = env.Body(block.arguments, b)
+		result.parts = env.Parts(block.arguments, b)
+		result.arguments = provenance.Whole(result.parts)
 		var explicit *provenance.Set
 		explicit, result.Diags = env.dependsOn(config.DependsOn, config.DependsOnKeyed, b)
 		order = append(order, expansion, explicit, env.conditions(config.Preconditions, b), env.conditions(config.Postconditions, b))

@@ -45,7 +45,7 @@ func (a *Analysis) stopgap(e *moduleEnv, name addrs.Referenceable) *provenance.V
 		}
 	}
 	slices.Reverse(loop)
-	marker := instancedeps.Addr{Kind: loopKind, Name: strings.Join(instancedeps.Abridged(slices.Compact(loop)), ", ")}
+	marker := instancedeps.Addr{Kind: loopKind, Name: strings.Join(instancedeps.Abridge(slices.Compact(loop), instancedeps.MaxListed), ", ")}
 	return provenance.Leaf(cty.DynamicVal, provenance.Of(marker, nil))
 }
 
@@ -80,7 +80,7 @@ func (a *Analysis) ValueLoops() (diags tfdiags.Diagnostics) {
 		seen[members], diags = true, diags.Append(tfdiags.Sourceless(tfdiags.Error, "Cycle: "+need.On.Name, fmt.Sprintf(
 			"Each of these values needs the next, and the last needs the first. %s reads them, through:\n  - %s\n\n"+
 				"If an output only hands on a variable that comes from another instance of its module, pick that instance and its output in one reference, as in module.a[key].name.",
-			addr, strings.Join(instancedeps.Abridged(lines), "\n  - "))))
+			addr, strings.Join(instancedeps.Abridge(lines, instancedeps.MaxListed), "\n  - "))))
 	}
 	return diags
 }

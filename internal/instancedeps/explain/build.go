@@ -25,6 +25,8 @@ type link struct {
 	role  role
 	trail *instancedeps.Trail
 	wide  bool
+	// unrecorded is set if it comes from stock's list of whole resources.
+	unrecorded bool
 }
 
 type builder struct {
@@ -54,7 +56,7 @@ func New(p Plan) *Graph {
 	}
 	b.prune()
 
-	g := &Graph{nodes: b.assemble(), destroy: p.Destroy}
+	g := &Graph{nodes: b.assemble(), destroy: p.Destroy, causes: p.Table.Causes}
 	switch {
 	case p.Destroy:
 		g.notes = append(g.notes, "A destroy plan goes by the state, which has no source lines.")
@@ -70,6 +72,12 @@ func New(p Plan) *Graph {
 func (b *builder) indexInstances() {
 	for _, object := range b.History.Objects {
 		b.instances[instancedeps.InstanceAddr(object.Addr)] = object.Addr
+	}
+	// A destroy also follows the data sources that records name and the state has dropped.
+	for addr, instance := range b.History.Instances {
+		if b.Destroy && instance.Resource.Resource.Mode == addrs.DataResourceMode {
+			b.instances[addr] = instance
+		}
 	}
 	for addr, node := range b.Table.Nodes {
 		if addr.Kind == instancedeps.Instance {

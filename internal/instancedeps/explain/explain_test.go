@@ -94,7 +94,7 @@ func TestAnswersAgreeWithNaiveModel(t *testing.T) {
 		for i := range resources * size {
 			a := oneOf(i/size, i%size)
 			subject := mustSelect(t, g, a.Name)
-			_, rest, _ := strings.Cut(g.Why(subject).Text(true), "Depends on")
+			_, rest, _ := strings.Cut(g.Why(subject, Limits{}).Text(true), "Depends on")
 			up, down, _ := strings.Cut(rest, "Needed by")
 			for j := range resources * size {
 				b := oneOf(j/size, j%size)

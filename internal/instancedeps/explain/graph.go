@@ -21,6 +21,7 @@ type Graph struct {
 	nodes []*Node
 	// destroy is set for a destroy plan, which goes by the state alone.
 	destroy bool
+	causes  instancedeps.Causes
 	// notes qualify every answer.
 	notes []string
 }
@@ -51,6 +52,8 @@ type Node struct {
 	// action is empty except for instances and for groups with unknown keys.
 	action  Action
 	unknown bool
+	// held is set for an instance whose change an exclusion keeps out of the plan.
+	held instancedeps.HeldBack
 	// rank is the node's place in the graph's order.
 	rank int
 
@@ -78,6 +81,8 @@ type Edge struct {
 	trail                 *instancedeps.Trail
 	// wide is set when the dependent takes a whole collection.
 	wide bool
+	// unrecorded is set when that is only because the state has no record.
+	unrecorded bool
 }
 
 // direction is a way of following edges.
@@ -160,8 +165,8 @@ func (g *Graph) Cut(targets []*Node) Drawing {
 	if g.destroy {
 		d = toDependents
 	}
-	return reach(d, targets)
+	return reach(d, targets, 0)
 }
 
 // Whole returns all of the graph.
-func (g *Graph) Whole() Drawing { return reach(toDependencies, g.nodes) }
+func (g *Graph) Whole() Drawing { return reach(toDependencies, g.nodes, 0) }

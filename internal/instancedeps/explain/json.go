@@ -27,6 +27,7 @@ type jsonNode struct {
 	StateOnly         []string `json:"state_only,omitempty"`
 	ConfigurationOnly []string `json:"configuration_only,omitempty"`
 	Unrecorded        bool     `json:"unrecorded,omitempty"`
+	FirstCauses       []string `json:"first_causes,omitempty"`
 }
 
 type jsonEdge struct {
@@ -35,6 +36,7 @@ type jsonEdge struct {
 	Role       role      `json:"role"`
 	Wide       bool      `json:"wide,omitempty"`
 	Via        []jsonHop `json:"via,omitempty"`
+	Unrecorded bool      `json:"unrecorded,omitempty"`
 }
 
 type jsonHop struct {
@@ -52,16 +54,26 @@ func (d Drawing) WriteJSON(w io.Writer) error {
 	}{header(d.nodes), each(d.edges, marshalEdge)})
 }
 
-// WriteJSON writes every edge on either side of the subjects.
+// WriteJSON writes every edge on either side of the subjects, within the limits.
 func (y Why) WriteJSON(w io.Writer) error {
-	up, down := reach(toDependencies, y.subjects), reach(toDependents, y.subjects)
+	var up, down Drawing
+	if !y.limits.NoDependencies {
+		up = reach(toDependencies, y.subjects, y.limits.Depth)
+	}
+	if !y.limits.NoDependents {
+		down = reach(toDependents, y.subjects, y.limits.Depth)
+	}
+	nodes, first := header(slices.Concat(up.nodes, down.nodes)), y.graph.causes.First()
+	for i := range nodes.Nodes {
+		nodes.Nodes[i].FirstCauses = first[nodes.Nodes[i].ID]
+	}
 	return encoder(w).Encode(struct {
 		jsonHeader
 		Subjects     []string   `json:"subjects"`
 		Dependencies []jsonEdge `json:"dependencies"`
 		Dependents   []jsonEdge `json:"dependents"`
 	}{
-		header(slices.Concat(up.nodes, down.nodes)), each(y.subjects, func(n *Node) string { return n.id }),
+		nodes, each(y.subjects, func(n *Node) string { return n.id }),
 		each(up.edges, marshalEdge), each(down.edges, marshalEdge),
 	})
 }
@@ -100,7 +112,7 @@ func marshalNode(n *Node) jsonNode {
 }
 
 func marshalEdge(e *Edge) jsonEdge {
-	return jsonEdge{e.dependent.id, e.dependency.id, e.role, e.wide, each(e.hops(), func(hop instancedeps.Hop) jsonHop { return jsonHop(hop) })}
+	return jsonEdge{e.dependent.id, e.dependency.id, e.role, e.wide, each(e.hops(), func(hop instancedeps.Hop) jsonHop { return jsonHop(hop) }), e.unrecorded}
 }
 
 // each never returns nil, which JSON would write as null.

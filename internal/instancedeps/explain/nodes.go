@@ -41,13 +41,18 @@ func (b *builder) assemble() []*Node {
 			if on := nodeOf(b.plainest(l.on)); !linked[on] {
 				linked[on] = true
 				wide := l.wide || l.role != member && on.addr.IsGroup()
-				n.dependencies = append(n.dependencies, &Edge{dependent: n, dependency: on, role: l.role, trail: l.trail, wide: wide})
+				n.dependencies = append(n.dependencies, &Edge{dependent: n, dependency: on, role: l.role, trail: l.trail, wide: wide, unrecorded: l.unrecorded && wide})
 			}
 		}
 	}
 	for _, n := range nodes {
 		if n.addr.Kind == instancedeps.Barrier && byAddr[instancedeps.Addr{Kind: instancedeps.Resource, Name: n.addr.Name}] != nil {
 			n.id += withRemoved
+		}
+	}
+	for _, held := range b.Table.HeldBack {
+		if n := byAddr[instancedeps.InstanceNamed(held.Addr)]; n != nil {
+			n.held = held
 		}
 	}
 	arrange(nodes)

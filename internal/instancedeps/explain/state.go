@@ -25,15 +25,25 @@ func (b *builder) linkState(instance instancedeps.Addr) {
 	configured, perResource := b.managed(b.entries.Of(b.Table, instance)), b.Table.Mode == instancedeps.PerResource
 	for _, addr := range objects {
 		object := b.History.Objects[addr]
-		held := b.managed(b.History.Dependencies(addr))
+		all, relinked := b.Table.Relinked[addr.Name]
+		if !relinked {
+			all = b.History.Dependencies(addr)
+		}
 		if perResource {
 			object.Record = nil
-			held = b.managed(object.Entries())
+			all = object.Entries()
 		}
+		_, known := object.Record.DependsOn()
+		held := b.managed(all)
 		stateOnly := b.entries.Missing(held, configured)
+		// A targeted plan has not looked at the instances that no target needs.
+		analysed := b.configured(instance) && len(b.Table.Nodes[instance].Needs) > 0
+		if !analysed {
+			stateOnly = all
+		}
 
-		if b.configured(instance) && object.Deposed == addrs.NotDeposed && !perResource {
-			if _, known := object.Record.DependsOn(); known {
+		if analysed && object.Deposed == addrs.NotDeposed && !perResource {
+			if known {
 				b.disagree(instance, disagreement{stateOnly: stateOnly, configurationOnly: b.entries.Missing(configured, held)})
 			} else {
 				b.disagree(instance, disagreement{unrecorded: len(stateOnly) > 0})
@@ -49,7 +59,7 @@ func (b *builder) linkState(instance instancedeps.Addr) {
 			if entry.Kind != instancedeps.Instance {
 				entry = b.whole(entry)
 			}
-			b.links[instance] = append(b.links[instance], link{on: entry, role: recorded})
+			b.links[instance] = append(b.links[instance], link{on: entry, role: recorded, unrecorded: !known && !relinked && !perResource})
 		}
 	}
 }

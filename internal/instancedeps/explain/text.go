@@ -12,18 +12,31 @@ import (
 type Why struct {
 	graph    *Graph
 	subjects []*Node
+	limits   Limits
+}
+
+// Limits narrows an answer. The zero value asks for all of it.
+type Limits struct {
+	// Depth is the greatest distance from the subjects, counted in instances, or 0.
+	Depth                        int
+	NoDependencies, NoDependents bool
 }
 
 // Why answers for all the subjects together, so that its cost does not grow
 // with their number.
-func (g *Graph) Why(subjects []*Node) Why { return Why{g, subjects} }
+func (g *Graph) Why(subjects []*Node, limits Limits) Why { return Why{g, subjects, limits} }
 
 // Text prints two trees. Unless full is set, it abridges whatever is long.
 func (w Why) Text(full bool) string {
 	p := &page{full: full}
+	p.causes(w.graph.causes.Trace(), w.subjects)
 	list(p, "", w.subjects, (*Node).title)
-	p.tree(toDependencies, w.subjects, "Depends on")
-	p.tree(toDependents, w.subjects, "Needed by")
+	if !w.limits.NoDependencies {
+		p.tree(toDependencies, w.subjects, "Depends on", w.limits.Depth)
+	}
+	if !w.limits.NoDependents {
+		p.tree(toDependents, w.subjects, "Needed by", w.limits.Depth)
+	}
 
 	var lines []string
 	for _, n := range w.subjects {
@@ -123,8 +136,33 @@ func list[T any](p *page, indent string, items []T, line func(T) string) {
 	}
 }
 
-func (p *page) tree(d direction, subjects []*Node, heading string) {
-	roots, instances := grow(d, subjects)
+// causes says where the replacements of the subjects begin: for one, with each change on the way.
+func (p *page) causes(trace instancedeps.Trace, subjects []*Node) {
+	wanted := map[string]bool{}
+	for _, n := range subjects {
+		wanted[n.id] = true
+	}
+	groups := trace.Groups(func(addr string) bool { return wanted[addr] })
+	if len(groups) == 0 {
+		return
+	}
+	if len(subjects) == 1 {
+		groups[0], _ = trace.Chain(subjects[0].id)
+	}
+	p.WriteString("Replacements, by first cause:\n")
+	if p.full {
+		for _, g := range groups {
+			p.WriteString("  " + g.Heading() + "\n")
+			list(p, "    - ", g.Forced, func(line string) string { return line })
+		}
+	} else {
+		p.WriteString(instancedeps.DescribeGroups(groups))
+	}
+	p.WriteString("\n")
+}
+
+func (p *page) tree(d direction, subjects []*Node, heading string, depth int) {
+	roots, instances := grow(d, subjects, depth)
 	if len(roots) == 0 {
 		fmt.Fprintf(p, "\n%s nothing.\n", heading)
 		return
@@ -132,13 +170,16 @@ func (p *page) tree(d direction, subjects []*Node, heading string) {
 	if instances > 0 {
 		heading += " " + plural(instances, "instance")
 	}
-	top := &branch{children: roots}
+	if depth > 0 {
+		heading += " within " + plural(depth, "step")
+	}
+	top, continued := &branch{children: roots}, map[*Node]bool{}
 	if len(subjects) == 1 {
 		top = roots[0]
 	}
-	p.abridged = !top.reveal(p.full) || p.abridged
+	p.abridged = !top.reveal(p.full, continued) || p.abridged
 	p.WriteString("\n" + heading + ":\n")
-	top.write(&p.Builder, d, "")
+	top.write(&p.Builder, d, "", continued)
 }
 
 func (p *page) finish(notes []string) string {

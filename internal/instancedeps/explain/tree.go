@@ -25,14 +25,14 @@ type branch struct {
 // grow returns a branch for each subject that has any edge, and how many
 // instances they lead to. A node appears once, under its shortest chain, except
 // that the subjects' own references all appear.
-func grow(d direction, subjects []*Node) (roots []*branch, instances int) {
+func grow(d direction, subjects []*Node, depth int) (roots []*branch, instances int) {
 	branches, counted := map[*Node]*branch{}, map[*Node]bool{}
 	for _, n := range subjects {
 		if branches[n] = (&branch{node: n}); len(d.edges(n)) > 0 {
 			roots = append(roots, branches[n])
 		}
 	}
-	for s := range walk(d, subjects) {
+	for s := range walk(d, subjects, depth) {
 		if s.far.isInstance() {
 			counted[s.far] = true
 		}
@@ -47,8 +47,9 @@ func grow(d direction, subjects []*Node) (roots []*branch, instances int) {
 	return roots, len(counted)
 }
 
-// reveal chooses the branches to print, and reports whether that is all of them.
-func (b *branch) reveal(full bool) (complete bool) {
+// reveal chooses the branches to print, and reports whether that is all of them. It
+// adds to continued each node that has any printed under it.
+func (b *branch) reveal(full bool, continued map[*Node]bool) (complete bool) {
 	complete = true
 	left := maxShown
 	for queue := []*branch{b}; len(queue) > 0; queue = queue[1:] {
@@ -57,13 +58,16 @@ func (b *branch) reveal(full bool) (complete bool) {
 			next.shown = min(next.shown, maxBranches, left)
 			left -= next.shown
 		}
+		if next.shown > 0 {
+			continued[next.node] = true
+		}
 		complete = complete && next.shown == len(next.children)
 		queue = append(queue, next.children[:next.shown]...)
 	}
 	return complete
 }
 
-func (b *branch) write(out *strings.Builder, d direction, indent string) {
+func (b *branch) write(out *strings.Builder, d direction, indent string, continued map[*Node]bool) {
 	hidden := len(b.children) - b.shown
 	var previous []string
 	for i, child := range b.children[:b.shown] {
@@ -75,8 +79,12 @@ func (b *branch) write(out *strings.Builder, d direction, indent string) {
 		if d == toDependents && child.edge != nil && child.edge.role == member {
 			title = "through " + title
 		}
-		if len(child.children) == 0 && len(d.edges(child.node)) > 0 {
+		switch {
+		case len(child.children) > 0 || len(d.edges(child.node)) == 0:
+		case continued[child.node]:
 			title += ", continued elsewhere"
+		default:
+			title += ", with more that is not shown"
 		}
 		var reasons []string
 		if child.edge != nil {
@@ -96,7 +104,7 @@ func (b *branch) write(out *strings.Builder, d direction, indent string) {
 		for _, line := range reasons {
 			out.WriteString(below + margin + line + "\n")
 		}
-		child.write(out, d, below)
+		child.write(out, d, below, continued)
 	}
 	if hidden > 0 {
 		fmt.Fprintf(out, "%s└─ … %d more\n", indent, hidden)

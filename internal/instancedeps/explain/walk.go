@@ -16,19 +16,19 @@ type step struct {
 }
 
 // walk yields each edge that can be reached from the start once, nearest first.
-// Passing through a group adds nothing to the distance.
-func walk(d direction, start []*Node) iter.Seq[step] {
+// Passing through a group adds nothing to the distance. A depth of 0 sets no limit to that.
+func walk(d direction, start []*Node, depth int) iter.Seq[step] {
 	return func(yield func(step) bool) {
 		seen := make(map[*Node]bool, len(start))
 		for _, n := range start {
 			seen[n] = true
 		}
-		for level, direct := slices.Clone(start), true; len(level) > 0; direct = false {
+		for level, distance := slices.Clone(start), 1; len(level) > 0 && (depth == 0 || distance <= depth); distance++ {
 			var next []*Node
 			for i := 0; i < len(level); i++ {
 				for _, e := range d.edges(level[i]) {
 					near, far := d.ends(e)
-					if !yield(step{Edge: e, near: near, far: far, first: !seen[far], direct: direct}) {
+					if !yield(step{Edge: e, near: near, far: far, first: !seen[far], direct: distance == 1}) {
 						return
 					}
 					switch {
@@ -52,9 +52,9 @@ type Drawing struct {
 	edges []*Edge
 }
 
-func reach(d direction, start []*Node) Drawing {
+func reach(d direction, start []*Node, depth int) Drawing {
 	drawing := Drawing{nodes: slices.Clone(start)}
-	for s := range walk(d, start) {
+	for s := range walk(d, start, depth) {
 		if drawing.edges = append(drawing.edges, s.Edge); s.first {
 			drawing.nodes = append(drawing.nodes, s.far)
 		}
@@ -77,7 +77,7 @@ func shortestChain(dependents, dependencies []*Node) []*Edge {
 		wanted[n] = true
 	}
 	reachedBy := map[*Node]*Edge{}
-	for s := range walk(toDependencies, dependents) {
+	for s := range walk(toDependencies, dependents, 0) {
 		if wanted[s.far] {
 			var chain []*Edge
 			for e := s.Edge; e != nil; e = reachedBy[e.dependent] {

@@ -27,6 +27,10 @@ func (n *Node) status() string {
 	switch {
 	case n.unknown:
 		return "keys not known yet"
+	case n.action == LeftOut && n.held.Because == n.id:
+		return "left out: " + string(n.held.Reason)
+	case n.action == LeftOut && n.held.Because != "":
+		return "left out: " + strings.ReplaceAll(string(n.held.Reason), "_", " ") + " " + n.held.Because
 	case n.action == NoOp:
 		return ""
 	default:
@@ -106,6 +110,9 @@ func describe(hop instancedeps.Hop) string {
 
 // reasons says why the edge exists, a line for each hop from the dependent on.
 func (e *Edge) reasons() []string {
+	if e.unrecorded {
+		return []string{"in the state only", "Wide: the state has no record of which instances the object uses. An apply or refresh that finds it up to date adds one."}
+	}
 	if e.role == recorded {
 		return []string{"in the state only"}
 	}

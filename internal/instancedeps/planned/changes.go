@@ -38,6 +38,12 @@ func ChangesAt(change *plans.ResourceInstanceChange, path cty.Path) bool {
 	return had
 }
 
+// IsKnownAt reports whether a part of an object is wholly known after a change.
+func IsKnownAt(change *plans.ResourceInstanceChange, path cty.Path) bool {
+	after, has := partAt(change.After, path)
+	return !has || after.IsWhollyKnown()
+}
+
 // LosesKeyAt reports whether an update or replacement removes a part of an
 // object, or a key or position from the collection that is that part.
 func LosesKeyAt(change *plans.ResourceInstanceChange, path cty.Path) bool {

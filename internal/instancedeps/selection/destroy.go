@@ -48,18 +48,22 @@ func (s *Selection) ChooseDestroys() (diags tfdiags.Diagnostics) {
 	diags = diags.Append(s.reportUnmatched("-target", tfdiags.Warning, s.Targets, named))
 
 	kept := instancedeps.Closure(history.Uses, matching(history.Instances, s.excludeSet)...)
-	var start []instancedeps.Addr
+	var start, wanted []instancedeps.Addr
 	var blocked []string
+	warned := map[instancedeps.Addr]bool{}
 	failedBefore := addrs.MakeSet(s.Failed...)
 	for instance, addr := range history.Instances {
-		switch {
-		case s.Targeted() && !s.matchesTarget(addr):
+		if s.Targeted() && !s.matchesTarget(addr) {
+			continue
+		}
+		switch wanted = append(append(wanted, instance), history.ObjectsOf(instance)...); {
 		case !kept.Has(instance) || failedBefore.Has(addr):
 			start = append(append(start, instance), history.ObjectsOf(instance)...)
 		case s.Targeted() && !s.matchesExclude(addr):
-			blocked = append(blocked, instance.Name+" is used by "+kept.Origin(instance).Name)
+			blocked, warned[instance] = append(blocked, instance.Name+" is used by "+kept.Origin(instance).Name), true
 		}
 	}
+	s.listKept(history, kept, instancedeps.Closure(history.Dependents, wanted...), warned)
 	s.destroys = instancedeps.Closure(history.Dependents, start...)
 	if s.session.Keeps() || len(s.Failed) > 0 {
 		s.keepFailures(history, kept, s.destroys)
@@ -67,15 +71,15 @@ func (s *Selection) ChooseDestroys() (diags tfdiags.Diagnostics) {
 	}
 	maps.DeleteFunc(s.destroys, func(addr, _ instancedeps.Addr) bool { return kept.Has(addr) })
 
-	var beyond []string
-	for object, other := range s.destroys {
+	added := map[string]bool{}
+	for _, object := range slices.SortedFunc(maps.Keys(s.destroys), instancedeps.Addr.Compare) {
 		stored, isObject := history.Objects[object]
-		if isObject && s.Targeted() && !s.matchesTarget(stored.Addr) && stored.Addr.Resource.Resource.Mode == addrs.ManagedResourceMode {
-			beyond = append(beyond, object.Name+" depends on "+other.Name)
-			s.Table.Additions = append(s.Table.Additions, instancedeps.Addition{Addr: stored.Addr.String(), Reason: instancedeps.DependsOn, Other: other.Name})
+		if isObject && !added[stored.Addr.String()] && s.Targeted() && !s.matchesTarget(stored.Addr) && stored.Addr.Resource.Resource.Mode == addrs.ManagedResourceMode {
+			added[stored.Addr.String()] = true
+			s.Table.Additions = append(s.Table.Additions, instancedeps.Addition{Addr: stored.Addr.String(), Reason: instancedeps.DependsOn, Other: s.destroys[object].Name})
 		}
 	}
-	return diags.Append(warnOfBlockedTargets(blocked)).Append(warnOfDestroysBeyond(beyond))
+	return diags.Append(warnOfBlockedTargets(blocked)).Append(WarnOfDestroysBeyond(s.Table))
 }
 
 // destroyHistory ignores the records in the mode PerResource.
@@ -119,9 +123,23 @@ func (s *Selection) FinishDestroy(readByProviders instancedeps.BlockSet, changes
 			obj.Record = was.Record
 		}
 	}
+	s.noteRelinked(prior)
 	for name := range prior.RootOutputValues {
 		original.RestoreOutput(addrs.RootModuleInstance.OutputValue(name), prior)
 	}
 	maps.Copy(prior.RootOutputValues, original.DeepCopy().RootOutputValues)
 	s.planOutputDeletes(changes)
+}
+
+// noteRelinked fills in [instancedeps.Table.Relinked], given the plan's prior state.
+func (s *Selection) noteRelinked(prior *states.State) {
+	s.Table.Relinked = map[string][]instancedeps.Addr{}
+	history := s.Input.History()
+	for stored := range prior.Objects() {
+		// One that has vanished is put back too, and uses nothing.
+		object := instancedeps.ObjectAddr(stored.Addr, stored.Deposed)
+		if !slices.Equal(stored.Entries(), history.Objects[object].Entries()) {
+			s.Table.Relinked[object.Name] = history.Dependencies(object)
+		}
+	}
 }

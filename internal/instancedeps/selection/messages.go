@@ -8,7 +8,6 @@ import (
 	"github.com/hashicorp/terraform/internal/addrs"
 	"github.com/hashicorp/terraform/internal/configs"
 	"github.com/hashicorp/terraform/internal/instancedeps"
-	"github.com/hashicorp/terraform/internal/plans"
 	"github.com/hashicorp/terraform/internal/tfdiags"
 )
 
@@ -16,7 +15,12 @@ func warnOfBlockedTargets(lines []string) tfdiags.Diagnostics {
 	return instancedeps.Listing(tfdiags.Warning, "Targets held back by -exclude", "Exclusion wins over targeting, so the plan leaves these targets out:", lines)
 }
 
-func warnOfDestroysBeyond(lines []string) tfdiags.Diagnostics {
+// WarnOfDestroysBeyond names what a targeted destroy takes besides its targets.
+func WarnOfDestroysBeyond(table *instancedeps.Table) tfdiags.Diagnostics {
+	var lines []string
+	for _, a := range table.Additions {
+		lines = append(lines, a.Addr+" depends on "+a.Other)
+	}
 	return instancedeps.Listing(tfdiags.Warning, "More than the targets will be destroyed", "These objects depend on a target, so they are destroyed with it:", lines)
 }
 
@@ -28,6 +32,7 @@ func refuseExcludedMoves(lines []string) tfdiags.Diagnostics {
 // Explain says what the selection added, missed and blocked.
 func (s *Selection) Explain(c *Choice, failed bool) (diags tfdiags.Diagnostics) {
 	var blocked, moved, inUse []string
+	warned := map[instancedeps.Addr]bool{}
 	for addr, instance := range c.instances {
 		o, targeted := s.Outcomes[addr], s.matchesTarget(instance)
 		if len(c.because[addr]) > 0 || (s.Resumes != nil && c.excluded.Has(addr)) {
@@ -36,6 +41,7 @@ func (s *Selection) Explain(c *Choice, failed bool) (diags tfdiags.Diagnostics) 
 		if c.excluded.Has(addr) && s.session.movedTo[addr] != "" {
 			moved = append(moved, addr.Name)
 		}
+		listed := len(blocked) + len(inUse)
 		switch {
 		case c.inUse[addr]:
 			// Under targets, those that it holds back are named in its place.
@@ -58,7 +64,9 @@ func (s *Selection) Explain(c *Choice, failed bool) (diags tfdiags.Diagnostics) 
 			}
 			s.Table.Additions = append(s.Table.Additions, addition)
 		}
+		warned[addr] = len(blocked)+len(inUse) > listed
 	}
+	s.listHeldBack(c, warned)
 	diags = diags.Append(refuseExcludedMoves(moved))
 	if failed {
 		return diags // the walk may not have reached what the patterns name
@@ -68,10 +76,6 @@ func (s *Selection) Explain(c *Choice, failed bool) (diags tfdiags.Diagnostics) 
 	diags = diags.Append(warnOfBlockedTargets(blocked))
 	diags = diags.Append(instancedeps.Listing(tfdiags.Warning, "Replacements held back by -exclude",
 		"Replacing these instances would destroy an object that an excluded one still uses. The plan leaves them out, with all that depends on them:", inUse))
-	if s.Mode == plans.NormalMode && len(c.taken) > 0 {
-		diags = diags.Append(instancedeps.Listing(tfdiags.Warning, "Related resources are not in this plan",
-			"Nothing that is targeted refers to these resources, but they attach to something that is, and are not in the state. If the targets need them to work, add -target-related:", s.looksRelated))
-	}
 	return diags
 }
 
@@ -147,10 +151,7 @@ func (s *Selection) reportUnmatched(option string, severity tfdiags.Severity, pa
 		}
 		line := p.String()
 		if len(lines) <= instancedeps.MaxListed {
-			candidates := slices.AppendSeq(s.unwalkedInstances(p), maps.Values(instances))
-			if nearest := instancedeps.Nearest(p, candidates); nearest != "" && nearest != line {
-				line += ": did you mean " + nearest + "?"
-			}
+			line = instancedeps.WithNearest(p, slices.AppendSeq(s.unwalkedInstances(p), maps.Values(instances)))
 		}
 		lines = append(lines, line)
 	}

@@ -1,68 +1,16 @@
 package selection
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/hashicorp/terraform/internal/addrs"
 	"github.com/hashicorp/terraform/internal/instancedeps"
-	"github.com/hashicorp/terraform/internal/instancedeps/planned"
 )
 
 // Nothing refers to a gateway, a route or an association, yet a machine is of no
 // use without them. They are told by their shape: they attach to something that
 // is selected, and are not more of the same kind as the targets or what those
 // stand on. docs/choosing-instances.md has the rule.
-
-// addRelatedBlocks applies the rule to whole blocks. Under -target-related it
-// adds the candidates to the walk. Otherwise it only notes those with no object
-// in the state, since walking them would make a full plan of every targeted one.
-func (s *Selection) addRelatedBlocks(g planned.BlockGraph, targets, walk instancedeps.BlockSet) {
-	targetTypes, peerTypes := map[string]bool{}, map[string]bool{}
-	for _, block := range s.configured {
-		if targets.Has(block) {
-			targetTypes[block.Resource.Type] = true
-			for _, peer := range g.Nearest(block) {
-				peerTypes[peer.Resource.Type] = true
-			}
-		}
-	}
-	blocks := maps.Clone(walk)
-	for grown := true; grown; {
-		grown = false
-		modules := map[string]bool{}
-		for _, block := range s.configured {
-			modules[block.Module.String()] = modules[block.Module.String()] || blocks.Has(block)
-		}
-		for _, block := range s.configured {
-			resource := block.Resource
-			if blocks.Has(block) || resource.Mode != addrs.ManagedResourceMode || !modules[block.Module.String()] || targetTypes[resource.Type] {
-				continue
-			}
-			// Which types are peers depends on the instances, so a walk takes them in.
-			likePeer := peerTypes[resource.Type] || slices.ContainsFunc(g.Behind(block), func(other addrs.ConfigResource) bool {
-				return targetTypes[other.Resource.Type] && !blocks.Has(other)
-			})
-			if (s.Related || !likePeer) && slices.ContainsFunc(g.Nearest(block), blocks.Has) {
-				blocks.Add(block)
-				blocks.Add(g.Behind(block)...)
-				grown = true
-			}
-		}
-	}
-
-	if s.Related {
-		maps.Copy(walk, blocks)
-		return
-	}
-	for _, block := range s.configured {
-		missing := blocks.Has(block) && !walk.Has(block) && len(s.Input.Resources(block)) == 0
-		excluded := slices.ContainsFunc(s.Excludes, func(p instancedeps.Pattern) bool { return p.MatchesBlock(block) })
-		if missing && !excluded && block.Resource.Mode == addrs.ManagedResourceMode {
-			s.looksRelated = append(s.looksRelated, block.String())
-		}
-	}
-}
 
 // relatedRule applies the rule to instances.
 type relatedRule struct {
@@ -71,20 +19,111 @@ type relatedRule struct {
 	targetTypes, peerTypes map[string]bool
 	// attached caches the managed instances that depend directly on each.
 	attached map[instancedeps.Addr][]instancedeps.Addr
+	// spanned has the instances that are selected only because a load balancer spans them.
+	spanned map[instancedeps.Addr]bool
 }
 
 func (s *Selection) takeRelated(c *Choice, targets []instancedeps.Addr) {
-	rule := relatedRule{c, s.Table, map[string]bool{}, map[string]bool{}, map[instancedeps.Addr][]instancedeps.Addr{}}
+	rule := relatedRule{c, s.Table, map[string]bool{}, map[string]bool{}, map[instancedeps.Addr][]instancedeps.Addr{}, map[instancedeps.Addr]bool{}}
+	var groups []instancedeps.Addr
 	for _, target := range targets {
 		if rule.isManaged(target) {
-			rule.targetTypes[c.instances[target].Resource.Resource.Type] = true
+			rule.targetTypes[rule.typeOf(target)] = true
 		}
-		for _, dependency := range instancedeps.Neighbours(c.graph.Dependencies, target, rule.isManaged) {
-			rule.peerTypes[c.instances[dependency].Resource.Resource.Type] = true
+		for _, dependency := range rule.standsOn(target) {
+			rule.peerTypes[rule.typeOf(dependency)] = true
 		}
+		groups = append(groups, rule.joinedBy(target)...)
 	}
 	for rule.round() {
 	}
+	slices.SortFunc(groups, instancedeps.Addr.Compare)
+	for _, group := range slices.Compact(groups) {
+		rule.takeListeners(group)
+	}
+	for rule.round() {
+	}
+}
+
+func (r relatedRule) typeOf(addr instancedeps.Addr) string {
+	return r.instances[addr].Resource.Resource.Type
+}
+
+func (r relatedRule) standsOn(addr instancedeps.Addr) []instancedeps.Addr {
+	return instancedeps.Neighbours(r.graph.Dependencies, addr, r.isManaged)
+}
+
+func (r relatedRule) attachedTo(anchor instancedeps.Addr) []instancedeps.Addr {
+	if _, ok := r.attached[anchor]; !ok {
+		r.attached[anchor] = instancedeps.Neighbours(r.graph.Dependents, anchor, r.isManaged)
+	}
+	return r.attached[anchor]
+}
+
+// joinedBy returns what a target joins, if it has the shape of an attachment: nothing depends
+// on it, and it stands on two or more instances of which none lies behind another.
+func (r relatedRule) joinedBy(target instancedeps.Addr) []instancedeps.Addr {
+	joined := r.standsOn(target)
+	if !r.isManaged(target) || len(joined) < 2 || len(r.attachedTo(target)) > 0 {
+		return nil
+	}
+	behind := instancedeps.Reached{}
+	for _, addr := range joined {
+		behind.Extend(r.graph.Dependencies, r.graph.Dependencies(addr)...)
+	}
+	if joined = slices.DeleteFunc(joined, behind.Has); len(joined) < 2 {
+		return nil
+	}
+	return joined
+}
+
+// mayTake reports whether an instance is unselected, and of a type that can be related.
+func (r relatedRule) mayTake(addr instancedeps.Addr) bool {
+	return !r.taken.Has(addr) && !r.excluded.Has(addr) && !r.targetTypes[r.typeOf(addr)] && !r.peerTypes[r.typeOf(addr)]
+}
+
+// takeListeners takes what joins a target group to something else, as a listener joins it to a
+// load balancer, and then all else of that type on the load balancer.
+func (r relatedRule) takeListeners(group instancedeps.Addr) {
+	take := func(listener, anchor instancedeps.Addr) bool {
+		byResource := r.brought(listener)
+		for _, instances := range byResource {
+			if kind := r.typeOf(instances[0]); r.targetTypes[kind] || (len(instances) > 1 && r.peerTypes[kind]) {
+				return false
+			}
+		}
+		for _, instances := range byResource {
+			for _, addr := range instances {
+				r.spanned[addr] = !r.taken.Has(addr) && (len(instances) > 1 || r.hasSelectedSibling(addr)) || r.spanned[addr]
+			}
+		}
+		r.takeFor(instancedeps.RelatedTo, instancedeps.Reached{listener: anchor})
+		return true
+	}
+	for _, listener := range r.attachedTo(group) {
+		balancers := slices.DeleteFunc(r.standsOn(listener), func(addr instancedeps.Addr) bool {
+			return addr == group || (r.taken.Has(addr) && !r.tookAsRelated(addr))
+		})
+		if len(balancers) == 0 || (!r.tookAsRelated(listener) && (!r.mayTake(listener) || !take(listener, group))) {
+			continue
+		}
+		for _, balancer := range balancers {
+			for _, other := range r.attachedTo(balancer) {
+				if !r.spanned[balancer] && r.mayTake(other) && r.typeOf(other) == r.typeOf(listener) {
+					take(other, balancer)
+				}
+			}
+		}
+	}
+}
+
+// tookAsRelated reports whether an instance is selected, though no target needs it.
+func (r relatedRule) tookAsRelated(addr instancedeps.Addr) bool {
+	return r.taken.Has(addr) && r.added[r.taken.Origin(addr)].Reason == instancedeps.RelatedTo
+}
+
+func (r relatedRule) hasSelectedSibling(addr instancedeps.Addr) bool {
+	return slices.ContainsFunc(r.graph.Dependencies(r.resourceOf(addr)), r.taken.Has)
 }
 
 func (r relatedRule) isManaged(addr instancedeps.Addr) bool {
@@ -104,18 +143,18 @@ func (r relatedRule) round() (grown bool) {
 	}
 	slices.SortFunc(selected, instancedeps.Addr.Compare)
 	for _, anchor := range selected {
-		if _, ok := r.attached[anchor]; !ok {
-			r.attached[anchor] = instancedeps.Neighbours(r.graph.Dependents, anchor, r.isManaged)
-		}
 		siblings := map[instancedeps.Addr]int{}
-		for _, candidate := range r.attached[anchor] {
+		for _, candidate := range r.attachedTo(anchor) {
 			siblings[r.resourceOf(candidate)]++
 		}
-		for _, candidate := range r.attached[anchor] {
-			addr, resource := r.instances[candidate], r.resourceOf(candidate)
-			size, kind := len(r.graph.Dependencies(resource)), addr.Resource.Resource.Type
-			if r.taken.Has(candidate) || r.excluded.Has(candidate) || !modules[addr.Module.String()] ||
-				(size > 1 && siblings[resource] == size) || r.targetTypes[kind] || r.peerTypes[kind] || r.bringsTooMuch(candidate) {
+		for _, candidate := range r.attachedTo(anchor) {
+			resource := r.resourceOf(candidate)
+			size := len(r.graph.Dependencies(resource))
+			if !r.mayTake(candidate) || !modules[r.instances[candidate].Module.String()] || (size > 1 && siblings[resource] == size) || r.bringsTooMuch(candidate) {
+				continue
+			}
+			// Another zone's subnet gets its association, but no gateway.
+			if r.spanned[anchor] && (len(r.attachedTo(candidate)) > 0 || len(r.standsOn(candidate)) < 2 || !r.needsNothingNew(candidate)) {
 				continue
 			}
 			r.takeFor(instancedeps.RelatedTo, instancedeps.Reached{candidate: anchor})
@@ -129,20 +168,33 @@ func (r relatedRule) resourceOf(addr instancedeps.Addr) instancedeps.Addr {
 	return instancedeps.ResourceAddr(r.instances[addr].ContainingResource())
 }
 
+func (r relatedRule) needsNothingNew(candidate instancedeps.Addr) bool {
+	return !slices.ContainsFunc(r.standsOn(candidate), func(addr instancedeps.Addr) bool { return !r.taken.Has(addr) })
+}
+
+// brought returns a candidate and the managed instances that it would add, by resource.
+// Those that are only spanned count as new.
+func (r relatedRule) brought(candidate instancedeps.Addr) map[instancedeps.Addr][]instancedeps.Addr {
+	byResource := map[instancedeps.Addr][]instancedeps.Addr{}
+	for addr := range instancedeps.Closure(func(a instancedeps.Addr) []instancedeps.Addr {
+		return slices.DeleteFunc(slices.Clone(r.graph.Dependencies(a)), func(next instancedeps.Addr) bool {
+			return r.taken.Has(next) && !r.spanned[next] && (!next.IsGroup() || len(r.spanned) == 0)
+		})
+	}, candidate) {
+		if r.isManaged(addr) {
+			byResource[r.resourceOf(addr)] = append(byResource[r.resourceOf(addr)], addr)
+		}
+	}
+	return byResource
+}
+
 // bringsTooMuch reports whether a candidate needs another instance of a
 // target's type, or two new instances of one resource.
 func (r relatedRule) bringsTooMuch(candidate instancedeps.Addr) bool {
-	resources := map[instancedeps.Addr]bool{}
-	for addr := range instancedeps.Closure(func(a instancedeps.Addr) []instancedeps.Addr {
-		return slices.DeleteFunc(slices.Clone(r.graph.Dependencies(a)), r.taken.Has)
-	}, candidate) {
-		if !r.isManaged(addr) {
-			continue
-		}
-		if r.targetTypes[r.instances[addr].Resource.Resource.Type] || resources[r.resourceOf(addr)] {
+	for _, instances := range r.brought(candidate) {
+		if len(instances) > 1 || r.targetTypes[r.typeOf(instances[0])] {
 			return true
 		}
-		resources[r.resourceOf(addr)] = true
 	}
 	return false
 }

@@ -61,7 +61,7 @@ type Selection struct {
 	*planned.Facts
 	session *Session
 
-	// excludeSet also has the instances that failed before this plan, and excludes counts them all.
+	// excludeSet also has the protected instances, and then those that failed before this plan, and excludes counts them all.
 	targetSet, excludeSet, replaceSet *instancedeps.PatternSet
 	excludes                          int
 
@@ -74,13 +74,13 @@ type Selection struct {
 	// walk takes in. unread has those of them that nothing else in the walk depends on.
 	configured     []addrs.ConfigResource
 	walked, unread instancedeps.BlockSet
-	// looksRelated names the blocks that -target-related might add.
-	looksRelated []string
+	// mayBeRelated has the blocks that -target-related would walk, if it might find anything.
+	mayBeRelated instancedeps.BlockSet
 }
 
 func New(options instancedeps.Selection, facts *planned.Facts, session *Session) *Selection {
 	excludes := slices.Clone(options.Excludes)
-	for _, instance := range failedEarlier(options, facts.Destroying() || facts.PreDestroyRefresh) {
+	for _, instance := range slices.Concat(options.Protected, failedEarlier(options, facts.Destroying() || facts.PreDestroyRefresh)) {
 		excludes = append(excludes, instancedeps.PatternOf(instance))
 	}
 	s := &Selection{

@@ -124,24 +124,42 @@ func (b *Body) Expressions(names ...string) []hcl.Expression {
 	return slices.DeleteFunc(exprs, func(e hcl.Expression) bool { return e == nil })
 }
 
-// Body returns the provenance of everything in a body.
-func (a *Analyzer) Body(body *Body, b *Bindings) *Set {
-	var sets []*Set
+// Part is the provenance of one argument or nested block. The name is empty for a reference that lies in neither.
+type Part struct {
+	Name string
+	Set  *Set
+}
+
+// Parts returns the provenance of everything in a body, part by part.
+func (a *Analyzer) Parts(body *Body, b *Bindings) []Part {
+	parts := make([]Part, 0, len(body.arguments)+len(body.blocks))
 	for _, arg := range body.arguments {
-		sets = append(sets, a.Expr(arg.Expr, b).All())
+		parts = append(parts, Part{arg.Name, a.Expr(arg.Expr, b).All()})
 	}
 	for _, block := range body.blocks {
 		if block.forEach == nil {
-			sets = append(sets, a.Body(block.body, b))
+			parts = append(parts, Part{block.name, a.Body(block.body, b)})
 		} else {
-			sets = append(sets, a.dynamic(block, b))
+			parts = append(parts, Part{block.name, a.dynamic(block, b)})
 		}
 	}
 	for _, traversal := range body.missed {
-		sets = append(sets, a.references([]hcl.Traversal{traversal}, b, traversal.SourceRange()))
+		parts = append(parts, Part{Set: a.references([]hcl.Traversal{traversal}, b, traversal.SourceRange())})
+	}
+	return parts
+}
+
+// Whole returns the provenance of some parts together.
+func Whole(parts []Part) *Set {
+	sets := make([]*Set, len(parts))
+	for i, part := range parts {
+		sets[i] = part.Set
 	}
 	return Union(sets...)
 }
+
+// Body returns the provenance of everything in a body.
+func (a *Analyzer) Body(body *Body, b *Bindings) *Set { return Whole(a.Parts(body, b)) }
 
 func (a *Analyzer) dynamic(block nestedBlock, b *Bindings) *Set {
 	source := a.Expr(block.forEach, b)

@@ -11,6 +11,7 @@ import (
 // The types of message that Strand adds.
 const (
 	MessageTargetAddition  MessageType = "target_addition"
+	MessageLeftOut         MessageType = "left_out"
 	MessageDeferral        MessageType = "deferral"
 	MessageOwedReplacement MessageType = "owed_replacement"
 	MessageAdoption        MessageType = "replace_on_change_adoption"
