@@ -71,11 +71,13 @@ type Trace struct {
 	causes Causes
 	// origin has that first cause, and before the change that comes just before on the way from it.
 	origin, before map[int]int
+	// order has the changes by their distance from it.
+	order []int
 }
 
 // Trace takes one visit to each link.
 func (c Causes) Trace() Trace {
-	t, effects := Trace{c, map[int]int{}, map[int]int{}}, c.effects()
+	t, effects := Trace{causes: c, origin: map[int]int{}, before: map[int]int{}}, c.effects()
 	var queue []int
 	for i, cause := range c {
 		if len(cause.Own) > 0 {
@@ -84,6 +86,7 @@ func (c Causes) Trace() Trace {
 	}
 	for ; len(queue) > 0; queue = queue[1:] {
 		from := queue[0]
+		t.order = append(t.order, from)
 		for _, i := range effects[from] {
 			if _, reached := t.origin[i]; reached {
 				continue
@@ -117,12 +120,12 @@ type CauseGroup struct {
 
 func (g CauseGroup) Heading() string { return g.Addr + ": " + strings.Join(g.Own, ", ") }
 
-// Groups has each wanted replacement once. The largest group comes first.
+// Groups has each wanted replacement once, the nearest first. The largest group comes first.
 func (t Trace) Groups(wanted func(addr string) bool) []CauseGroup {
 	groups := map[string]*CauseGroup{}
-	for i, cause := range t.causes {
-		origin, traced := t.origin[i]
-		if !traced || !cause.Replaced || !wanted(cause.Addr) {
+	for _, i := range t.order {
+		cause, origin := t.causes[i], t.origin[i]
+		if !cause.Replaced || !wanted(cause.Addr) {
 			continue
 		}
 		first := t.causes[origin]
@@ -197,7 +200,7 @@ func DescribeGroups(groups []CauseGroup) string {
 		if lines > 3*MaxListed {
 			limit = max(3*MaxListed/len(shown), 3)
 		}
-		for _, line := range abridgedTo(min(limit, MaxListed), g.Forced) {
+		for _, line := range ByBlockTo(min(limit, MaxListed), g.Forced) {
 			out.WriteString("    - " + line + "\n")
 		}
 	}

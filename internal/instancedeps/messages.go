@@ -47,31 +47,43 @@ func Abridge(items []string, limit int) []string {
 	return append(items[:limit:limit], fmt.Sprintf("and %d more", len(items)-limit))
 }
 
-// ByBlock cuts a list of lines that begin with addresses to about MaxListed. It keeps the
-// first few of each block, and then counts the rest of each.
-func ByBlock(lines []string) []string { return abridgedTo(MaxListed, lines) }
+// ByBlock cuts a list of lines that begin with addresses to about MaxListed. It then has the
+// blocks in the order of their first lines, each with its first few and a count of the rest.
+func ByBlock(lines []string) []string { return ByBlockTo(MaxListed, lines) }
 
-func abridgedTo(limit int, lines []string) (kept []string) {
+// ByBlockTo is [ByBlock], with another limit.
+func ByBlockTo(limit int, lines []string) (kept []string) {
 	if len(lines) <= limit+1 {
 		return lines
 	}
-	shown := map[string]int{}
+	var blocks []string
+	byBlock := map[string][]string{}
 	for _, line := range lines {
-		shown[blockIn(line)] = 0
-	}
-	var rest []string
-	for _, line := range lines {
-		if block := blockIn(line); len(kept) < limit && shown[block] < max(limit/len(shown), 1) {
-			kept, shown[block] = append(kept, line), shown[block]+1
-		} else {
-			rest = append(rest, line)
+		block := blockIn(line)
+		if byBlock[block] = append(byBlock[block], line); len(byBlock[block]) == 1 {
+			blocks = append(blocks, block)
 		}
 	}
-	if len(shown) == 1 {
-		return append(kept, fmt.Sprintf("and %d more", len(rest)))
+	if len(blocks) == 1 {
+		return Abridge(lines, limit)
+	}
+	var rest []string
+	each := min(max(limit/len(blocks), 1), maxShownOfBlock)
+	for _, block := range blocks {
+		switch own := byBlock[block]; {
+		case len(kept) >= limit:
+			rest = append(rest, own...)
+		case len(own) <= each+1:
+			kept = append(kept, own...)
+		default:
+			kept = append(append(kept, own[:each]...), fmt.Sprintf("and %d more of %s", len(own)-each, block))
+		}
 	}
 	return append(kept, countsByBlock(rest)...)
 }
+
+// maxShownOfBlock is for a list that is cut, and has several blocks.
+const maxShownOfBlock = 4
 
 // maxBlocksCounted bounds the lines that count what a list leaves out.
 const maxBlocksCounted = 8

@@ -74,6 +74,11 @@ func filledTable(t testing.TB) *Table {
 	for _, addr := range instancesAt(t, `module.m["a \"b\"\n"].data.x.y[3]`, `ephemeral.x.y`) {
 		table.Nodes[InstanceAddr(addr)] = &Node{Instance: addr, Needs: []Need{{On: Addr{Block, "x.z"}}}}
 	}
+	for _, cause := range table.Causes {
+		for i := range cause.From {
+			cause.From[i].Index %= len(table.Causes)
+		}
+	}
 	return table
 }
 

@@ -35,9 +35,9 @@ type runStep struct {
 	config, set string
 	edit        func(*estate)
 
-	target, exclude, replace                string
-	dependents, related, deferral, failFast bool
-	destroy, refreshOnly, noRefresh         bool
+	target, exclude, replace                       string
+	dependents, related, deferral, failFast, hints bool
+	destroy, refreshOnly, noRefresh                bool
 	// resume takes the rest of the last plan that was made without it.
 	keepGoing, resume                    bool
 	stock, perResource, serial, planOnly bool
@@ -180,7 +180,7 @@ func (e *estate) planOpts(step runStep) *PlanOpts {
 	opts := &PlanOpts{
 		Mode: plans.NormalMode, SetVariables: testInputValuesUnset(e.config.Module.Variables),
 		SkipRefresh: step.noRefresh, DeferralAllowed: step.deferral,
-		Instances: InstancePlanOpts{Mode: instancedeps.PerInstance, Selection: instancedeps.Selection{
+		Instances: InstancePlanOpts{Mode: instancedeps.PerInstance, Hints: step.hints, Selection: instancedeps.Selection{
 			Excludes: e.patterns(step.exclude), Replace: e.patterns(step.replace), Dependents: step.dependents, Related: step.related, KeepGoing: step.keepGoing,
 		}},
 	}

@@ -149,6 +149,8 @@ func sureReferences(v dag.Vertex) scopedReferences {
 		for i, entry := range dependsOn {
 			if keyed[i] == nil {
 				own = append(own, entry)
+			} else {
+				own = append(own, provenance.ReadWhole(keyed[i], false)...)
 			}
 		}
 	}
@@ -170,6 +172,9 @@ func sureReferences(v dag.Vertex) scopedReferences {
 			for _, name := range slices.Sorted(maps.Keys(attrs.Attributes)) {
 				own = append(own, provenance.ReadWhole(attrs.Attributes[name].Expr, true)...)
 			}
+		}
+		if managed := block.Config.Managed; managed != nil {
+			own = append(own, provenance.ReadWhole(managed.ReplaceOnChange, true)...)
 		}
 		for _, target := range block.importTargets {
 			if target.Config != nil && target.Config.ForEach == nil {

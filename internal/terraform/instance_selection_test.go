@@ -307,16 +307,16 @@ func TestInstanceRelated(t *testing.T) {
 		resource "t_route" "unrelated" { provider = t.far }`
 	stories{
 		"one zone's way out": {{
-			config: network, target: `t.server["x"]`, related: true, noWarning: "Related resources",
+			config: network, target: `t.server["x"]`, related: true, hints: true, noWarning: "Related resources",
 			did: "+net +internet +subnet[x] +nat[x] +table[x] +route[x] +server[x]",
 		}},
 		"trimmed by an exclusion": {{
 			config: network, target: `t.server["x"]`, related: true, exclude: "t_gateway.nat", did: "+net +internet +subnet[x] +server[x]",
 		}},
-		"the warning walks nothing more": {
-			{config: network, target: `t.server["x"]`, did: "+net +subnet[x] +server[x]", warning: "t_gateway.internet", uncalled: "internet nat[x] unrelated"},
+		"the warning takes no provider call": {
+			{config: network, target: `t.server["x"]`, did: "+net +subnet[x] +server[x]", hints: true, warning: "t_gateway.internet", uncalled: "internet nat[x] unrelated"},
 			{},
-			{target: `t.server["x"]`, noWarning: "Related resources"},
+			{target: `t.server["x"]`, hints: true, noWarning: "Related resources"},
 		},
 	}.run(t)
 }

@@ -35,6 +35,9 @@ func TestEachNewOptionIsNamedAsGiven(t *testing.T) {
 		"-allow-deferral":                       "-allow-deferral",
 		"-converge":                             "-converge",
 		"-fail-fast":                            "-fail-fast",
+		"-max-destroy=0":                        "-max-destroy",
+		"-protect=a.b":                          "-protect",
+		"-exclude-protected":                    "-exclude-protected",
 		"-keep-going":                           "-keep-going",
 	} {
 		args, diags := ParseApply([]string{"-target=a.z", arg})

@@ -89,8 +89,8 @@ func (plan Plan) renderInstanceNotes(renderer Renderer, mode plans.Mode) {
 	for _, o := range notes.LeftForLater {
 		owed[o.Address] = true
 	}
-	renderList(renderer, "These instances are held back, and keep their state:",
-		slices.DeleteFunc(slices.Clone(notes.LeftOut), func(h jsonplan.HeldBack) bool { return h.Warned || owed[h.Address] }),
+	held := slices.DeleteFunc(slices.Clone(notes.LeftOut), func(h jsonplan.HeldBack) bool { return h.Warned || owed[h.Address] })
+	renderList(renderer, "These instances are held back, and keep their state:", causesFirst(held, func(h jsonplan.HeldBack) bool { return h.Because[0] == h.Address }),
 		func(h jsonplan.HeldBack) string { return h.Address + " (" + h.Phrase() + ")" })
 	renderList(renderer, "These instances are left out, and a later plan will replace them:", notes.LeftForLater,
 		func(o jsonplan.OwedReplacement) string {
@@ -109,13 +109,19 @@ func (plan Plan) renderInstanceNotes(renderer Renderer, mode plans.Mode) {
 			renderer.Streams.Printf("  %d. %s\n", i+1, strings.Join(instancedeps.Abridge(batch, maxCausesShown), ", "))
 		}
 	}
-	renderList(renderer, "These are left out of the plan after errors, and keep their state:", notes.Failures,
+	renderList(renderer, "These are left out of the plan after errors, and keep their state:",
+		causesFirst(notes.Failures, func(f jsonplan.Failure) bool { return slices.Contains(f.Because, f.Address) }),
 		func(f jsonplan.Failure) string { return f.Address + " (" + f.Phrase() + ")" })
 
 	groups := slices.DeleteFunc(notes.Causes.Trace().Groups(func(string) bool { return true }), func(g instancedeps.CauseGroup) bool { return len(g.Forced) == 0 })
 	if len(groups) > 0 {
 		renderer.Streams.Print(renderer.Colorize.Color("\n[bold]Replacements, by first cause:[reset]\n") + instancedeps.DescribeGroups(groups))
 	}
+}
+
+func causesFirst[T any](items []T, isCause func(T) bool) []T {
+	effects := slices.DeleteFunc(slices.Clone(items), isCause)
+	return append(slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !isCause(item) }), effects...)
 }
 
 func renderList[T any](renderer Renderer, heading string, items []T, describe func(T) string) {
@@ -127,7 +133,6 @@ func renderList[T any](renderer Renderer, heading string, items []T, describe fu
 	for i, item := range items {
 		lines[i] = describe(item)
 	}
-	slices.SortStableFunc(lines, instancedeps.CompareNames)
 	for _, line := range instancedeps.ByBlock(lines) {
 		renderer.Streams.Println("  - " + line)
 	}

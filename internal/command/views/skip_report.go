@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hashicorp/terraform/internal/instancedeps"
 	"github.com/hashicorp/terraform/internal/plans"
 	"github.com/hashicorp/terraform/internal/terraform"
 )
@@ -13,7 +14,7 @@ import (
 // A report names each skip under each of its causes while that takes at most
 // maxSkipLines lines. Past that it names each skip once. If that is still too
 // long, it names the first few skips of the first few causes and counts the
-// rest, though it always names the objects that are gone.
+// rest by block. The objects that are gone then come first, under any cause.
 const (
 	maxSkipLines   = 300
 	abridgedCauses = 20
@@ -91,21 +92,22 @@ func skipHeading(cause string, halted bool) string {
 
 func writeSkipGroup(out *strings.Builder, heading string, skips []terraform.SkippedChange, abridged bool) {
 	out.WriteString("\n" + heading + "\n")
-	hidden := 0
-	for i, skip := range skips {
-		if abridged && i >= abridgedSkips && !skip.Gone {
-			hidden++
-			continue
+	var all, gone, others []string
+	for _, skip := range skips {
+		if line := fmt.Sprintf("%s (%s)", skip.Addr, actionWord(skip.Action)); skip.Gone {
+			line += ": the old object was destroyed, and is gone"
+			all, gone = append(all, line), append(gone, line)
+		} else {
+			all, others = append(all, line), append(others, line)
 		}
-		fmt.Fprintf(out, "  - %s (%s)", skip.Addr, actionWord(skip.Action))
-		if skip.Gone {
-			out.WriteString(": the old object was destroyed, and is gone")
+	}
+	if abridged {
+		if all = instancedeps.ByBlockTo(abridgedSkips, gone); len(all) < len(gone) {
+			all = append(all, fmt.Sprintf("in all, %d objects are gone", len(gone)))
 		}
-		out.WriteString("\n")
+		all = append(all, instancedeps.ByBlockTo(abridgedSkips, others)...)
 	}
-	if hidden > 0 {
-		fmt.Fprintf(out, "  ... and %d more\n", hidden)
-	}
+	out.WriteString("  - " + strings.Join(all, "\n  - ") + "\n")
 }
 
 func actionWord(action plans.Action) string {

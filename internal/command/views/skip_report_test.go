@@ -18,7 +18,7 @@ func skipOf(index int, action plans.Action, because ...string) terraform.Skipped
 }
 
 func TestSkipReport(t *testing.T) {
-	report := &terraform.ApplyReport{StaleOutputs: []string{"ids"}, Skipped: []terraform.SkippedChange{
+	report := &terraform.ApplyReport{Halted: true, StaleOutputs: []string{"ids"}, Skipped: []terraform.SkippedChange{
 		skipOf(0, plans.Update),
 		skipOf(1, plans.Create, "x.one", "x.two"),
 		skipOf(2, plans.Delete, "x.two"),
@@ -43,6 +43,9 @@ These outputs are stale. They read a failed or skipped instance, and were not up
 	if diff := cmp.Diff(want, describeSkips(report)); diff != "" {
 		t.Error(diff)
 	}
+	if report.Halted = false; strings.Contains(describeSkips(report), "stopped") {
+		t.Errorf("a run that went on to its end is said to have stopped:%s", describeSkips(report))
+	}
 }
 
 func TestSkipsWithManyCausesAreNamedOnce(t *testing.T) {
@@ -65,7 +68,7 @@ func TestLongSkipReportIsAbridged(t *testing.T) {
 	if lines := strings.Count(got, "\n"); lines > maxSkipLines {
 		t.Errorf("the report has %d lines", lines)
 	}
-	for _, want := range []string{"  - a.b[9] (create)\n  ... and 40 more\n", "79 other failures: 3950 more", "a.b[4999] (create): the old object", "-json"} {
+	for _, want := range []string{"  - a.b[9] (create)\n  - and 40 more\n", "79 other failures: 3950 more", "a.b[4999] (create): the old object", "-json"} {
 		if !strings.Contains(got, want) {
 			t.Errorf("the report lacks %q:\n%s", want, got)
 		}

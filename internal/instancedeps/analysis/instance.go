@@ -16,7 +16,7 @@ type Instance struct {
 	Triggers []Trigger
 	// Diags has the errors in its depends_on.
 	Diags tfdiags.Diagnostics
-	// OwnNeeds has, in a knot, the need of its arguments for the instance itself.
+	// OwnNeeds has, in a knot, the need of its arguments and conditions for the instance itself.
 	// The table leaves that out, since a provisioner may well read its own instance.
 	OwnNeeds []instancedeps.Need
 
@@ -48,6 +48,7 @@ func (a *Analysis) AddInstance(instance addrs.AbsResourceInstance, provider addr
 	env, block, result := a.module(instance.Module), a.block(instance.ConfigResource()), &Instance{shared: &a.shared}
 	// order has all that the instance follows without passing it to its provider.
 	order := []*provenance.Set{env.inherited, a.ifUnknown(resource), a.importedFrom(block, instance)}
+	var conditions *provenance.Set
 
 	if config := block.Config; block.arguments != nil {
 		b, expansion := env.repetition(config.Count, config.ForEach, instance.Resource.Key)
@@ -56,7 +57,8 @@ func (a *Analysis) AddInstance(instance addrs.AbsResourceInstance, provider addr
 		result.arguments = provenance.Whole(result.parts)
 		var explicit *provenance.Set
 		explicit, result.Diags = env.dependsOn(config.DependsOn, config.DependsOnKeyed, b)
-		order = append(order, expansion, explicit, env.conditions(config.Preconditions, b), env.conditions(config.Postconditions, b))
+		conditions = env.conditions(slices.Concat(config.Preconditions, config.Postconditions), b)
+		order = append(order, expansion, explicit, conditions)
 		for _, body := range block.provisioners {
 			order = append(order, env.Later().Body(body, b))
 		}
@@ -73,7 +75,7 @@ func (a *Analysis) AddInstance(instance addrs.AbsResourceInstance, provider addr
 	}
 
 	if block.Knot > 0 {
-		result.OwnNeeds = slices.DeleteFunc(a.shared.Needs(result.arguments), func(need instancedeps.Need) bool {
+		result.OwnNeeds = slices.DeleteFunc(a.shared.Needs(provenance.Union(result.arguments, conditions)), func(need instancedeps.Need) bool {
 			return need.On != addr || need.Role >= instancedeps.ThisRun
 		})
 	}

@@ -84,7 +84,7 @@ func adviceFor(from *task, w wait) string {
 		return "A key, condition or filter on the way is sensitive, or not known while planning, so every instance that it could pick counts. Take it from a value that is known beforehand and is not sensitive."
 	case widened(instancedeps.ByDependsOn) && w.on.addr.IsGroup() && w.on.addr.Kind != instancedeps.Module:
 		return "A depends_on entry without a key means every instance. Name single ones, as in [for k in each.value.after : a[k]]."
-	case (w.on.addr.IsGroup() && w.need.Trail != nil && !widened(instancedeps.ByDependsOn)) || (w.on == from && w.need.Role == instancedeps.Order) || w.need.Role == instancedeps.Doubt:
+	case (w.on.addr.IsGroup() && w.need.Trail != nil && !widened(instancedeps.ByDependsOn)) || (w.on == from && widened(instancedeps.ByLength)) || w.need.Role == instancedeps.Doubt:
 		return "An instance cannot read all of its own resource or module call, as keys(), length() or join() of it would. Pick single instances by key, and take the keys and their number from the value that count or for_each is given."
 	case w.on == from:
 		return "Self-referential block: an instance may refer to other instances of its block, but not to itself."

@@ -136,7 +136,7 @@ func TestOutputGrowsLinearly(t *testing.T) {
 	if got := len(g.Whole().edges); got != 4*size {
 		t.Errorf("the graph has %d edges, want %d", got, 4*size)
 	}
-	why := g.Why(mustSelect(t, g, "t.r1[*]"))
+	why := g.Why(mustSelect(t, g, "t.r1[*]"), Limits{})
 	if text := why.Text(false); strings.Count(text, "\n") > 150 || !strings.Contains(text, "Depends on 1000 instances") {
 		t.Errorf("want a short text that counts all instances, got:\n%s", text)
 	}
@@ -149,7 +149,7 @@ func TestWaitingIsNoDependency(t *testing.T) {
 	table := dense(2)
 	table.Nodes[oneOf(1, 0)].Needs[0].Role = instancedeps.After
 	g := graphOf(table)
-	if text := g.Why(mustSelect(t, g, "t.r1[0]")).Text(true); !strings.Contains(text, "Depends on nothing.") {
+	if text := g.Why(mustSelect(t, g, "t.r1[0]"), Limits{}).Text(true); !strings.Contains(text, "Depends on nothing.") {
 		t.Errorf("got:\n%s", text)
 	}
 }
@@ -160,7 +160,7 @@ func BenchmarkExplain(b *testing.B) {
 		b.Run(fmt.Sprint(3*size), func(b *testing.B) {
 			for b.Loop() {
 				g := graphOf(table)
-				g.Why(mustSelect(b, g, "t.r1[*]")).Text(true)
+				g.Why(mustSelect(b, g, "t.r1[*]"), Limits{}).Text(true)
 				if err := g.Whole().WriteDOT(io.Discard); err != nil {
 					b.Fatal(err)
 				}

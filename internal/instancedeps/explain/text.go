@@ -173,13 +173,13 @@ func (p *page) tree(d direction, subjects []*Node, heading string, depth int) {
 	if depth > 0 {
 		heading += " within " + plural(depth, "step")
 	}
-	top, continued := &branch{children: roots}, map[*Node]bool{}
+	top, printed := &branch{children: roots}, map[*Node]bool{}
 	if len(subjects) == 1 {
 		top = roots[0]
 	}
-	p.abridged = !top.reveal(p.full, continued) || p.abridged
+	p.abridged = !top.reveal(p.full, printed) || p.abridged
 	p.WriteString("\n" + heading + ":\n")
-	top.write(&p.Builder, d, "", continued)
+	top.write(&p.Builder, d, "", printed)
 }
 
 func (p *page) finish(notes []string) string {

@@ -48,8 +48,8 @@ func grow(d direction, subjects []*Node, depth int) (roots []*branch, instances 
 }
 
 // reveal chooses the branches to print, and reports whether that is all of them. It
-// adds to continued each node that has any printed under it.
-func (b *branch) reveal(full bool, continued map[*Node]bool) (complete bool) {
+// adds each node that is printed to printed, as true if anything is printed under it.
+func (b *branch) reveal(full bool, printed map[*Node]bool) (complete bool) {
 	complete = true
 	left := maxShown
 	for queue := []*branch{b}; len(queue) > 0; queue = queue[1:] {
@@ -58,16 +58,14 @@ func (b *branch) reveal(full bool, continued map[*Node]bool) (complete bool) {
 			next.shown = min(next.shown, maxBranches, left)
 			left -= next.shown
 		}
-		if next.shown > 0 {
-			continued[next.node] = true
-		}
+		printed[next.node] = printed[next.node] || next.shown > 0
 		complete = complete && next.shown == len(next.children)
 		queue = append(queue, next.children[:next.shown]...)
 	}
 	return complete
 }
 
-func (b *branch) write(out *strings.Builder, d direction, indent string, continued map[*Node]bool) {
+func (b *branch) write(out *strings.Builder, d direction, indent string, printed map[*Node]bool) {
 	hidden := len(b.children) - b.shown
 	var previous []string
 	for i, child := range b.children[:b.shown] {
@@ -81,7 +79,11 @@ func (b *branch) write(out *strings.Builder, d direction, indent string, continu
 		}
 		switch {
 		case len(child.children) > 0 || len(d.edges(child.node)) == 0:
-		case continued[child.node]:
+		case printed[child.node] || !slices.ContainsFunc(d.edges(child.node), func(e *Edge) bool {
+			_, far := d.ends(e)
+			_, isPrinted := printed[far]
+			return !isPrinted
+		}):
 			title += ", continued elsewhere"
 		default:
 			title += ", with more that is not shown"
@@ -104,7 +106,7 @@ func (b *branch) write(out *strings.Builder, d direction, indent string, continu
 		for _, line := range reasons {
 			out.WriteString(below + margin + line + "\n")
 		}
-		child.write(out, d, below, continued)
+		child.write(out, d, below, printed)
 	}
 	if hidden > 0 {
 		fmt.Fprintf(out, "%s└─ … %d more\n", indent, hidden)

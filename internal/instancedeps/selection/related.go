@@ -1,6 +1,7 @@
 package selection
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/hashicorp/terraform/internal/addrs"
@@ -19,7 +20,7 @@ type relatedRule struct {
 	targetTypes, peerTypes map[string]bool
 	// attached caches the managed instances that depend directly on each.
 	attached map[instancedeps.Addr][]instancedeps.Addr
-	// spanned has the instances that are selected only because a load balancer spans them.
+	// spanned has the instances that are selected only because something spans them, as a load balancer does subnets.
 	spanned map[instancedeps.Addr]bool
 }
 
@@ -86,18 +87,12 @@ func (r relatedRule) mayTake(addr instancedeps.Addr) bool {
 // load balancer, and then all else of that type on the load balancer.
 func (r relatedRule) takeListeners(group instancedeps.Addr) {
 	take := func(listener, anchor instancedeps.Addr) bool {
-		byResource := r.brought(listener)
-		for _, instances := range byResource {
+		for _, instances := range r.brought(listener) {
 			if kind := r.typeOf(instances[0]); r.targetTypes[kind] || (len(instances) > 1 && r.peerTypes[kind]) {
 				return false
 			}
 		}
-		for _, instances := range byResource {
-			for _, addr := range instances {
-				r.spanned[addr] = !r.taken.Has(addr) && (len(instances) > 1 || r.hasSelectedSibling(addr)) || r.spanned[addr]
-			}
-		}
-		r.takeFor(instancedeps.RelatedTo, instancedeps.Reached{listener: anchor})
+		r.relate(listener, anchor)
 		return true
 	}
 	for _, listener := range r.attachedTo(group) {
@@ -122,8 +117,32 @@ func (r relatedRule) tookAsRelated(addr instancedeps.Addr) bool {
 	return r.taken.Has(addr) && r.added[r.taken.Origin(addr)].Reason == instancedeps.RelatedTo
 }
 
-func (r relatedRule) hasSelectedSibling(addr instancedeps.Addr) bool {
-	return slices.ContainsFunc(r.graph.Dependencies(r.resourceOf(addr)), r.taken.Has)
+// relate takes a candidate. Where it, or what it brings, stands on several instances of one
+// resource, those that are new are only spanned.
+func (r relatedRule) relate(candidate, anchor instancedeps.Addr) {
+	spans, needs := map[instancedeps.Addr]bool{}, map[instancedeps.Addr]bool{}
+	for _, instances := range r.brought(candidate) {
+		for _, instance := range instances {
+			below, siblings := r.standsOn(instance), map[instancedeps.Addr]int{}
+			for _, addr := range below {
+				siblings[r.resourceOf(addr)]++
+			}
+			for _, addr := range below {
+				if siblings[r.resourceOf(addr)] > 1 {
+					spans[addr] = !r.taken.Has(addr)
+				} else {
+					needs[addr] = !r.spanned[anchor]
+				}
+			}
+		}
+	}
+	for addr, isNew := range spans {
+		if isNew {
+			r.spanned[addr] = true
+		}
+	}
+	maps.DeleteFunc(r.spanned, func(addr instancedeps.Addr, _ bool) bool { return needs[addr] })
+	r.takeFor(instancedeps.RelatedTo, instancedeps.Reached{candidate: anchor})
 }
 
 func (r relatedRule) isManaged(addr instancedeps.Addr) bool {
@@ -157,7 +176,7 @@ func (r relatedRule) round() (grown bool) {
 			if r.spanned[anchor] && (len(r.attachedTo(candidate)) > 0 || len(r.standsOn(candidate)) < 2 || !r.needsNothingNew(candidate)) {
 				continue
 			}
-			r.takeFor(instancedeps.RelatedTo, instancedeps.Reached{candidate: anchor})
+			r.relate(candidate, anchor)
 			grown = true
 		}
 	}

@@ -101,6 +101,8 @@ func ReadWhole(expr hcl.Expression, allOfIt bool) (traversals []hcl.Traversal) {
 		return ReadWhole(e.Expression, allOfIt)
 	case *hclsyntax.TemplateWrapExpr:
 		return ReadWhole(e.Wrapped, allOfIt)
+	case *hclsyntax.IndexExpr:
+		operands = []hclsyntax.Expression{e.Key}
 	case *hclsyntax.TemplateExpr:
 		operands = e.Parts
 	case *hclsyntax.BinaryOpExpr:
