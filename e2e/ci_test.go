@@ -7,15 +7,17 @@ import (
 	"testing"
 )
 
-// ci-script.txtar runs the file, so this makes it a test of the page.
-func TestCIPageShowsTheScript(t *testing.T) {
+// ci-script.txtar and cli-guards.txtar run the files, so this makes them tests of the page.
+func TestCIPageShowsTheScripts(t *testing.T) {
 	t.Parallel()
 	page, err := os.ReadFile(Path(t, "docs", "ci.md"))
 	must(t, err)
-	script, err := os.ReadFile(Path(t, "examples", "ci", "deploy"))
-	must(t, err)
-	if !strings.Contains(string(page), "```sh\n"+string(script)+"```") {
-		t.Error("docs/ci.md and examples/ci/deploy differ")
+	for _, name := range []string{"deploy", "guarded"} {
+		script, err := os.ReadFile(Path(t, "examples", "ci", name))
+		must(t, err)
+		if !strings.Contains(string(page), "```sh\n"+string(script)+"```") {
+			t.Errorf("docs/ci.md and examples/ci/%s differ", name)
+		}
 	}
 }
 
