@@ -14,7 +14,7 @@ LDFLAGS = -X github.com/hashicorp/terraform/version.dev=no
 .PHONY: build tree patches demo picture install dist tools test test-patches test-unit test-upstream test-race test-e2e lint soak bench
 
 build: tree
-	go -C tree build -ldflags '$(LDFLAGS)' -o ../bin/terraform .
+	go -C tree build -ldflags '-s -w $(LDFLAGS)' -o ../bin/terraform .
 
 tree:
 	go run ./tools/tree assemble

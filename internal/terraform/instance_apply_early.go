@@ -73,14 +73,14 @@ func (r *applyRun) trialOf(n *NodeAbstractResourceInstance, block *configs.Resou
 			resource, isResource := ref.Resource()
 			return ref.Subject == addrs.Self || (isResource && resource.Equal(n.Addr.Resource.Resource))
 		}
-		for _, expr := range besidesArguments(n, provisioned) {
+		for _, expr := range besidesArguments(n, block, provisioned) {
 			switch {
 			case len(outsideCalls(expr)) > 0:
 				t.readsOutside = true
 			case slices.ContainsFunc(expr.Variables(), isOwn):
 				t.parts = append(t.parts, provenance.Without(isOwn, expr)...)
 			default:
-				t.independent = append(t.independent, expr)
+				t.independent = append(t.independent, r.recalling(expr))
 			}
 		}
 		return t
@@ -88,11 +88,11 @@ func (r *applyRun) trialOf(n *NodeAbstractResourceInstance, block *configs.Resou
 }
 
 // besidesArguments lists the expressions in an instance's conditions, lifecycle and provisioners.
-func besidesArguments(n *NodeAbstractResourceInstance, provisioned bool) (exprs []hcl.Expression) {
-	for _, rule := range slices.Concat(n.Config.Preconditions, n.Config.Postconditions) {
+func besidesArguments(n *NodeAbstractResourceInstance, block *configs.Resource, provisioned bool) (exprs []hcl.Expression) {
+	for _, rule := range slices.Concat(block.Preconditions, block.Postconditions) {
 		exprs = append(exprs, rule.Condition)
 	}
-	if managed := n.Config.Managed; managed != nil && managed.ReplaceOnChange != nil {
+	if managed := block.Managed; managed != nil && managed.ReplaceOnChange != nil {
 		exprs = append(exprs, managed.ReplaceOnChange)
 	}
 	if provisioned {

@@ -38,7 +38,10 @@ func (r *applyRun) evaluate(ctx *BuiltinEvalContext, v GraphNodeExecutable) tfdi
 	// the value, and then asks for failures, cannot miss this one.
 	case *NodeLocal:
 		config := *n.Config
-		config.Expr, _ = r.pin(instancedeps.LocalAddr(n.Addr), config.Expr)
+		var isPinned bool
+		if config.Expr, isPinned = r.pin(instancedeps.LocalAddr(n.Addr), config.Expr); !isPinned {
+			config.Expr = r.recalling(config.Expr)
+		}
 		val, diags := evaluateLocalValue(&config, n.Addr.LocalValue, n.Addr.String(), ctx)
 		defer ctx.NamedValues().SetLocalValue(n.Addr, val)
 		return r.valueError(instancedeps.LocalAddr(n.Addr), diags)

@@ -184,6 +184,7 @@ func (r *applyRun) attempt(ctx *BuiltinEvalContext, op *operation) {
 		}
 		r.pickForInstance(ctx, n)
 		n.Config = ctx.reader.cache.hoistedConfig(block, n.Addr)
+		r.recallConditions(n.Config)
 		defer func() { n.Config = block }()
 
 		arguments := sync.OnceValues(func() (cty.Value, tfdiags.Diagnostics) { return trialArguments(ctx, n) })

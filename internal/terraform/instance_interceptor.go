@@ -75,6 +75,7 @@ type walkBase struct {
 	// for the assertions of "terraform test".
 	finished atomic.Bool
 
+	once computedOnce
 	// finalForEach has the for_each values that outlast a cache.
 	finalForEach memo[instancedeps.Addr, forEachResult]
 	// These cache what can be told from the syntax of a block or a named value.

@@ -98,8 +98,6 @@ func withKnotStep(rewrite stepRewriter, knotStep func(*Graph) error) stepRewrite
 	return func(step GraphTransformer) []GraphTransformer {
 		steps := rewrite.apply([]GraphTransformer{step})
 		switch step.(type) {
-		case *attachDataResourceDependsOnTransformer:
-			return []GraphTransformer{withoutLoopsOfCalls(step)}
 		case *ephemeralResourceCloseTransformer, *CloseProviderTransformer:
 			if !done {
 				done, steps = true, append([]GraphTransformer{DynamicTransformer(knotStep)}, steps...)
@@ -109,16 +107,18 @@ func withKnotStep(rewrite stepRewriter, knotStep func(*Graph) error) stepRewrite
 	}
 }
 
-// withoutLoopsOfCalls runs a step that would follow a loop of module calls for ever. Each
-// edge that it does not see is to a call whose closing vertex it still does.
-func withoutLoopsOfCalls(step GraphTransformer) GraphTransformer {
-	return DynamicTransformer(func(g *Graph) error {
-		for _, edge := range edgesInLoopsOfCalls(g) {
-			g.RemoveEdge(edge)
-			defer g.Connect(edge)
+// hideLoopsOfCalls is for a step that would follow a loop of module calls for ever. Each
+// edge that it then does not see is to a call whose closing vertex it still does.
+func hideLoopsOfCalls(g *Graph) (restore func()) {
+	edges := edgesInLoopsOfCalls(g)
+	for _, edge := range edges {
+		g.RemoveEdge(edge)
+	}
+	return func() {
+		for _, edge := range edges {
+			g.Connect(edge)
 		}
-		return step.Transform(g)
-	})
+	}
 }
 
 func edgesInLoopsOfCalls(g *Graph) (edges []dag.Edge) {

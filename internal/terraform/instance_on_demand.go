@@ -84,7 +84,7 @@ func namedValueOnDemand(ctx *BuiltinEvalContext, name addrs.Referenceable) value
 		given, diags := givenValue(ctx, abs)
 		val := cty.DynamicVal
 		if !diags.HasErrors() {
-			val, diags = PrepareFinalInputVariableValue(abs, given, config)
+			val, diags = prepareVariable(ctx, abs, given, config)
 		}
 		if diags.HasErrors() {
 			return valueResult{cty.DynamicVal, diags}
@@ -162,6 +162,8 @@ func evaluateAhead(ctx *BuiltinEvalContext, module addrs.ModuleInstance, value i
 	base.pickForValue(pure, written, data)
 	if impure, ok := base.pin(value, expr); ok && ctx.reader.readsFiles {
 		expr, pure.reader.pure = impure, false
+	} else if expr == written {
+		expr = base.recalling(expr)
 	}
 	val, diags := pure.EvaluationScope(nil, nil, data).EvalExpr(expr, cty.DynamicPseudoType)
 	if diags.HasErrors() {
@@ -175,7 +177,8 @@ func evaluateAhead(ctx *BuiltinEvalContext, module addrs.ModuleInstance, value i
 func moduleOnDemand(ctx *BuiltinEvalContext, addr addrs.AbsModuleCall, config *configs.Config, wanted []string, pick *picking) valueResult {
 	call := config.Parent.Module.ModuleCalls[addr.Call.Name]
 	var keys []addrs.InstanceKey
-	if known := true; pick != nil {
+	var known bool
+	if pick != nil {
 		keys = pick.keys
 	} else if keys, known = callKeysOnDemand(ctx, addr, call); !known {
 		return notYet()

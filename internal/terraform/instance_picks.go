@@ -165,7 +165,7 @@ func pickSitesOf(n *NodeAbstractResourceInstance) pickSites {
 	// None of these is evaluated for an instance.
 	block, config := n.NodeAbstractResource, *n.Config
 	block.Config, config.Count, config.DependsOn, config.DependsOnKeyed, config.TriggersReplacement = &config, nil, nil, nil, nil
-	exprs := besidesArguments(n, false)
+	exprs := besidesArguments(n, n.Config, false)
 	if len(names) > 0 {
 		exprs = append(exprs, provenance.NewBody(config.Config, n.Schema.Body).Expressions(names...)...)
 	}

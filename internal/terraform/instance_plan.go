@@ -271,6 +271,7 @@ func (r *planRun) walk(g *Graph, visit dag.WalkFunc) tfdiags.Diagnostics {
 		r.setAsideUnknownImports(r.rootContext(), r.block(n.Addr))
 		diags := visit(v)
 		r.locked(func() { r.analysis.FinishBlock(n.Addr) })
+		r.once.settled.Store(instancedeps.BlockAddr(n.Addr), true)
 		return diags.Append(r.planRoll(n))
 	})
 }

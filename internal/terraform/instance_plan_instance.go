@@ -38,6 +38,7 @@ func (r *planRun) planInstance(ctx *BuiltinEvalContext, n *NodePlannableResource
 			r.prepareDriven(ctx, n.NodeAbstractResourceInstance)
 		}
 		n.Config = ctx.reader.cache.hoistedConfig(n.Config, n.Addr)
+		r.recallConditions(n.Config)
 	}
 	if call && !diags.HasErrors() && r.facts.PlansChanges() {
 		diags = diags.Append(r.compareDigest(ctx, n.NodeAbstractResourceInstance, o))

@@ -124,6 +124,9 @@ func (d *instanceEvalData) GetResource(addr addrs.Resource, rng tfdiags.SourceRa
 			return narrowedValue(pick.keys, vals), nil
 		}
 	}
+	if val, ok := reader.interceptor.base().once.settledValue(abs, whole); ok {
+		return val, nil
+	}
 	return d.cached(group, whole)
 }
 

@@ -13,7 +13,7 @@ const buildUnpatched = `
 	mkdir "$1.src"
 	git -C tree archive "$commit" | tar -x -C "$1.src"
 	cp internal/backend/path_or_contents.go "$1.src/internal/backend/"
-	go -C "$1.src" build -ldflags '-X github.com/hashicorp/terraform/version.dev=no' -o "$1" .`
+	go -C "$1.src" build -ldflags '-s -w -X github.com/hashicorp/terraform/version.dev=no' -o "$1" .`
 
 // unpatchedProgram returns upstream as built by the same compiler as Strand.
 func (b *bench) unpatchedProgram() (program, error) {

@@ -189,11 +189,21 @@ func ReplacementCauses(p *plans.Plan) map[string][]ReplacementCause {
 // addInstanceNotes must follow the marshalling of the resource changes.
 func (p *plan) addInstanceNotes(from *plans.Plan) {
 	p.InstanceNotes = MarshalInstanceNotes(from)
-	causes, first := ReplacementCauses(from), from.Causes().First()
+	causes := ReplacementCauses(from)
 	for i := range p.ResourceChanges {
 		// Only a replacement has two actions.
 		if change := &p.ResourceChanges[i]; len(change.Change.Actions) == 2 {
-			change.ReplacedBy, change.FirstCauses = causes[change.Address], first[change.Address]
+			change.ReplacedBy = causes[change.Address]
+		}
+	}
+}
+
+// addFirstCauses is for the JSON alone, since N replacements can each have M first causes.
+func (p *plan) addFirstCauses(from *plans.Plan) {
+	first := from.Causes().First()
+	for i := range p.ResourceChanges {
+		if change := &p.ResourceChanges[i]; change.Deposed == "" {
+			change.FirstCauses = first[change.Address]
 		}
 	}
 }

@@ -80,10 +80,7 @@ func incompleteSummary(report *terraform.ApplyReport) json.IncompleteSummary {
 }
 
 // replacementCauses has the causes in the plan that a view is showing, by address.
-type replacementCauses struct {
-	rules map[string]json.ReplacementCauses
-	first map[string][]string
-}
+type replacementCauses map[string]json.ReplacementCauses
 
 func (v *OperationJSON) SavedPlan(plan *plans.Plan) { v.instanceNotes(plan) }
 
@@ -94,7 +91,7 @@ func (v *OperationJSON) Resuming(rest *plans.Plan, _ *terraform.Schemas) {
 
 // instanceNotes comes before the plan's changes.
 func (v *OperationJSON) instanceNotes(plan *plans.Plan) {
-	v.causes = replacementCauses{jsonplan.ReplacementCauses(plan), plan.Causes().First()}
+	v.causes = jsonplan.ReplacementCauses(plan)
 
 	notes, log := jsonplan.MarshalInstanceNotes(plan), v.view.log
 	for _, a := range notes.Additions {
@@ -124,7 +121,7 @@ func (v *OperationJSON) instanceNotes(plan *plans.Plan) {
 func (v *OperationJSON) plannedChange(change *plans.ResourceInstanceChangeSrc) {
 	message := json.NewResourceInstanceChange(change)
 	if message.Action == json.ActionReplace {
-		message.ReplacedBy, message.FirstCauses = v.causes.rules[message.Resource.Addr], v.causes.first[message.Resource.Addr]
+		message.ReplacedBy = v.causes[message.Resource.Addr]
 	}
 	v.view.PlannedChange(message)
 }

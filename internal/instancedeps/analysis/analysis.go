@@ -26,6 +26,7 @@ import (
 	"github.com/hashicorp/terraform/internal/instancedeps/planned"
 	"github.com/hashicorp/terraform/internal/instances"
 	"github.com/hashicorp/terraform/internal/lang"
+	"github.com/hashicorp/terraform/internal/lang/bulk"
 	"github.com/hashicorp/terraform/internal/lang/provenance"
 	"github.com/hashicorp/terraform/internal/lang/tentative"
 	"github.com/hashicorp/terraform/internal/namedvals"
@@ -65,14 +66,16 @@ type Analysis struct {
 	walk      Walk
 	shared    provenance.Shared
 	functions unrecordedFunctions
+	knowns    bulk.Knowns
 
 	// view is nil outside [Analysis.In].
 	view *View
 
 	modules tentative.Memo[string, *moduleEnv]
 	// entering has the module instances whose call is being analysed.
-	entering map[string]*moduleEnv
-	blocks   map[*planned.Block]*block
+	entering    map[string]*moduleEnv
+	blocks      map[*planned.Block]*block
+	conversions map[*configs.Variable]conversion
 
 	// groups has the function that finds each group's needs. unfilled lists the groups
 	// that are waiting for it, and filled says for how long its result holds.
@@ -104,6 +107,7 @@ func New(facts *planned.Facts, walk Walk) *Analysis {
 		Facts: facts, walk: walk,
 		functions:      unrecordedFunctions{lang.NewFunctionResultsTable(nil), map[overrideKey]map[string]function.Function{}},
 		entering:       map[string]*moduleEnv{},
+		conversions:    map[*configs.Variable]conversion{},
 		blocks:         map[*planned.Block]*block{},
 		groups:         map[instancedeps.Addr]func() ([]instancedeps.Addr, *provenance.Set){},
 		families:       map[instancedeps.Addr]*provenance.Family{},

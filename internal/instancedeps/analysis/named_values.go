@@ -8,6 +8,7 @@ import (
 	"github.com/hashicorp/terraform/internal/addrs"
 	"github.com/hashicorp/terraform/internal/configs"
 	"github.com/hashicorp/terraform/internal/instancedeps"
+	"github.com/hashicorp/terraform/internal/lang/bulk"
 	"github.com/hashicorp/terraform/internal/lang/marks"
 	"github.com/hashicorp/terraform/internal/lang/provenance"
 	"github.com/hashicorp/terraform/internal/tfdiags"
@@ -49,7 +50,10 @@ func (e *moduleEnv) local(addr addrs.LocalValue) *provenance.Value {
 	real, failed := e.real(addr, e.analysis.view != nil && e.analysis.walk.NamedValues().HasLocalValue(addr.Absolute(e.addr)), func() (cty.Value, tfdiags.Diagnostics) {
 		return e.scope.Data.GetLocalValue(addr, tfdiags.SourceRange{})
 	})
-	return e.named(addr, e.Expr(config.Expr, nil).As(real), failed, nil, nil)
+	if failed || e.analysis.view != nil {
+		return e.named(addr, e.Expr(config.Expr, nil).As(real), failed, nil, nil)
+	}
+	return e.named(addr, e.Evaluated(config.Expr, real), failed, nil, nil)
 }
 
 func (e *moduleEnv) variable(addr addrs.InputVariable) *provenance.Value {
@@ -75,12 +79,29 @@ func (e *moduleEnv) unguarded(addr addrs.InputVariable) *provenance.Value {
 		v := provenance.Leaf(real, unstableIf(e.addr.IsRoot() && config.Ephemeral))
 		if given := e.analysis.walk.Argument(e.config.Path, addr.Name); given != nil {
 			v = e.analysis.module(e.addr.Parent()).Expr(given, e.callBindings)
-			v = e.Converted(v, real, constraintOf(config))
+			v = e.converted(v, real, config)
 		} else if e.addr.IsRoot() {
 			v = v.NotingMarks(false)
 		}
 		return v.With(secretIf(config.Sensitive))
 	}, nil)
+}
+
+// conversion is the last argument of a variable that was converted to its type.
+type conversion struct{ given, result *provenance.Value }
+
+// converted gives an argument its variable's type. It does so once for a collection that is
+// passed to every instance of a module, unless the result would hold only for a view.
+func (e *moduleEnv) converted(given *provenance.Value, real cty.Value, config *configs.Variable) *provenance.Value {
+	a := e.analysis
+	if last := a.conversions[config]; a.view == nil && last.given == given && bulk.Identical(last.result.Real(), real) {
+		return last.result
+	}
+	result := e.Converted(given, real, constraintOf(config))
+	if a.view == nil {
+		a.conversions[config] = conversion{given, result}
+	}
+	return result
 }
 
 func constraintOf(config *configs.Variable) provenance.Constraint {
@@ -125,7 +146,7 @@ func sensitiveIf(condition bool, val cty.Value) cty.Value {
 func (e *moduleEnv) named(name addrs.Referenceable, v *provenance.Value, failed bool, guards []*configs.CheckRule, checkable addrs.Checkable) *provenance.Value {
 	a, value := e.analysis, NamedValue{e.addr, name}
 	addr, guard := value.Addr(), e.conditions(guards, nil)
-	if delete(a.unchecked, addr); len(guards) == 0 && v.Real().IsWhollyKnown() && a.Table.Nodes[addr] == nil {
+	if delete(a.unchecked, addr); len(guards) == 0 && a.knowns.IsWhollyKnown(v.Real()) && a.Table.Nodes[addr] == nil {
 		return v
 	}
 	if node := a.Node(addr); !a.fixed[addr] {

@@ -35,6 +35,8 @@ type Cascades struct {
 	anyDependents bool
 	// watched caches, for a whole resource, the instances that set a trigger off.
 	watched map[watch]*causes
+	// recreated caches, for a whole resource with no create, the instances that are replaced.
+	recreated map[instancedeps.Addr]*causes
 	// many has the lists that [instancedeps.Replacement.Many] names so far.
 	many []*causes
 }
@@ -52,10 +54,12 @@ type causes struct {
 	instances []string
 	// number is its place in Cascades.many, from 1, once it has one.
 	number int
+	// incomplete is set if an instance of the source is not planned yet.
+	incomplete bool
 }
 
 func New(facts *planned.Facts) *Cascades {
-	c := &Cascades{Facts: facts, watched: map[watch]*causes{}}
+	c := &Cascades{Facts: facts, watched: map[watch]*causes{}, recreated: map[instancedeps.Addr]*causes{}}
 	facts.Config.EachManagedResource(func(resource *configs.Resource) {
 		c.anyDependents = c.anyDependents || resource.Managed.ReplaceDependents != nil
 	})
@@ -111,7 +115,7 @@ func (c *Cascades) Collect(o *planned.Outcome, triggers []analysis.Trigger, argu
 		slices.SortStableFunc(sources, func(a, b provenance.Source) int { return cmp.Compare(a.Role, b.Role) })
 		for _, source := range sources {
 			if rule := c.dependentsRule(c.blockOf(source.On), o.Addr.ConfigResource()); rule != nil {
-				add(instancedeps.ReplaceDependents, c.among(source.On, func(cause *planned.Outcome) bool { return c.isRecreated(cause, record) }), source.Role, rule.Range)
+				add(instancedeps.ReplaceDependents, c.recreatedIn(source.On, record), source.Role, rule.Range)
 			}
 		}
 	}
@@ -147,6 +151,7 @@ func (c *Cascades) among(source instancedeps.Addr, test func(*planned.Outcome) b
 	for _, member := range members {
 		// A resource with unknown keys also needs what they hang on, which is no member.
 		o := c.Outcomes[member]
+		found.incomplete = found.incomplete || o == nil
 		if o != nil && o.Change != nil && o.IsManaged() && (member == source || instancedeps.ResourceAddr(o.Addr.ContainingResource()) == source) && test(o) {
 			found.instances = append(found.instances, member.Name)
 		}
@@ -166,10 +171,27 @@ func (c *Cascades) settingOff(source provenance.Source, byKeys bool) *causes {
 		return c.among(source.On, test)
 	}
 	key := watch{source.On, fmt.Sprintf("%#v", source.Path), byKeys}
-	if c.watched[key] == nil {
+	if c.watched[key] == nil || c.watched[key].incomplete {
 		c.watched[key] = c.among(source.On, test)
 	}
 	return c.watched[key]
+}
+
+// recreatedIn returns the instances of a source that are recreated for a dependent.
+func (c *Cascades) recreatedIn(source instancedeps.Addr, dependent *instancedeps.Record) *causes {
+	if found := c.recreated[source]; found != nil {
+		return found
+	}
+	// Only a create is a cause for some dependents and not for others.
+	var anyCreate bool
+	found := c.among(source, func(cause *planned.Outcome) bool {
+		anyCreate = anyCreate || cause.Change.Action == plans.Create
+		return c.isRecreated(cause, dependent)
+	})
+	if source.Kind == instancedeps.Resource && !anyCreate && !found.incomplete {
+		c.recreated[source] = found
+	}
+	return found
 }
 
 // blockOf returns the block of an Instance or Resource, and the zero value for any other node.

@@ -91,6 +91,11 @@ func (s *Selection) Choose(history *instancedeps.History, changes *plans.Changes
 	s.exclude(c, append(excluded, c.held...), s.excludedUsers(c))
 	s.takeTargets(c)
 	wanted := c.taken
+	if len(s.Failed) > 0 && s.Targeted() {
+		// The walk has treated those as excluded, and so the targets behind them are not taken.
+		wanted = maps.Clone(wanted)
+		wanted.Extend(c.graph.Dependencies, s.named(c)...)
+	}
 	if c.usedByExcluded = maps.Clone(c.used); s.leaveOutFailures(c, errors) {
 		s.takeTargets(c)
 	}
@@ -151,17 +156,23 @@ func (s *Selection) exclude(c *Choice, nodes, users []instancedeps.Addr) (inUse 
 	return inUse
 }
 
-// takeTargets selects the targets, what they need, and what the other options add.
-func (s *Selection) takeTargets(c *Choice) {
-	if !s.Targeted() {
-		return
-	}
+// named lists the instances that the targets match, and the groups with unknown keys that they may.
+func (s *Selection) named(c *Choice) []instancedeps.Addr {
 	named := matching(c.instances, s.targetSet)
 	for group, keys := range s.UnknownGroups() {
 		if slices.ContainsFunc(s.Targets, keys.MayMatch) {
 			named = append(named, group)
 		}
 	}
+	return named
+}
+
+// takeTargets selects the targets, what they need, and what the other options add.
+func (s *Selection) takeTargets(c *Choice) {
+	if !s.Targeted() {
+		return
+	}
+	named := s.named(c)
 	c.taken, c.added = instancedeps.Reached{}, map[instancedeps.Addr]instancedeps.Addition{}
 	c.take(named...)
 	c.take(s.takenBySavedPlan()...)

@@ -28,6 +28,8 @@ import (
 type Cache struct {
 	mu    sync.Mutex // guards exprs
 	exprs map[exprKey]hclsyntax.Expression
+	// recalls is set by [NewRecall].
+	recalls bool
 }
 
 // exprKey identifies a native expression by its node, and a JSON expression,
@@ -58,7 +60,7 @@ func (c *Cache) Expr(expr hcl.Expression) hcl.Expression {
 	defer c.mu.Unlock()
 	fast, ok := c.exprs[key]
 	if !ok {
-		fast = fastForm(expr)
+		fast = c.fastForm(expr)
 		c.exprs[key] = fast
 	}
 	if fast == nil {
@@ -68,14 +70,14 @@ func (c *Cache) Expr(expr hcl.Expression) hcl.Expression {
 }
 
 // fastForm returns the rewritten form of expr, or nil if it has none.
-func fastForm(expr hcl.Expression) hclsyntax.Expression {
+func (c *Cache) fastForm(expr hcl.Expression) hclsyntax.Expression {
 	native, ok := expr.(hclsyntax.Expression)
 	if !ok {
 		if native, ok = FromJSON(expr, guardKeys); !ok {
 			return nil
 		}
 	}
-	if fast, _ := rewrite(native); fast != native {
+	if fast, _ := rewrite(native, c.recalls); fast != native {
 		return fast
 	}
 	return nil

@@ -35,10 +35,23 @@ func (in inputs) vary() bool {
 	})
 }
 
+// boundIn reports whether a loop around the expression gives one of the inputs its value.
+func (in inputs) boundIn(ctx *hcl.EvalContext) bool {
+	for scope := ctx; scope.Parent() != nil; scope = scope.Parent() {
+		for _, name := range in {
+			if _, bound := scope.Variables[name]; bound {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // rewriter collects what the children of one node have in common.
 type rewriter struct {
 	inputs  inputs
 	changed bool
+	recalls bool
 }
 
 // child rewrites a child in whose scope the parent binds the given names.
@@ -46,7 +59,7 @@ func (r *rewriter) child(expr hclsyntax.Expression, bound ...string) hclsyntax.E
 	if expr == nil {
 		return nil
 	}
-	fast, reads := rewrite(expr)
+	fast, reads := rewrite(expr, r.recalls)
 	r.changed = r.changed || fast != expr
 	for _, name := range reads {
 		if !slices.Contains(bound, name) {
@@ -69,8 +82,8 @@ func (r *rewriter) children(exprs []hclsyntax.Expression) []hclsyntax.Expression
 //
 // Memos nest, because only evaluation shows whether a name is an iterator: if
 // an outer memo must stand aside for one, those inside it still serve.
-func rewrite(expr hclsyntax.Expression) (hclsyntax.Expression, inputs) {
-	var r rewriter
+func rewrite(expr hclsyntax.Expression, recalls bool) (hclsyntax.Expression, inputs) {
+	r := rewriter{recalls: recalls}
 	var fast hclsyntax.Expression
 	costly := false // whether the node's own work can grow with its operands
 
@@ -153,8 +166,12 @@ func rewrite(expr hclsyntax.Expression) (hclsyntax.Expression, inputs) {
 	if !r.changed {
 		fast = expr
 	}
-	if costly && !r.inputs.vary() {
-		fast = &memo{ParenthesesExpr: hclsyntax.ParenthesesExpr{Expression: fast, SrcRange: expr.Range()}, inputs: r.inputs}
+	switch posing := (hclsyntax.ParenthesesExpr{Expression: fast, SrcRange: expr.Range()}); {
+	case !costly || r.inputs.vary():
+	case recalls:
+		fast = &recalled{ParenthesesExpr: posing, inputs: r.inputs, references: expr.Variables()}
+	default:
+		fast = &memo{ParenthesesExpr: posing, inputs: r.inputs}
 	}
 	return fast, r.inputs
 }
@@ -196,12 +213,8 @@ type memo struct {
 }
 
 func (m *memo) Value(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
-	for scope := ctx; scope.Parent() != nil; scope = scope.Parent() {
-		for _, name := range m.inputs {
-			if _, bound := scope.Variables[name]; bound {
-				return m.Expression.Value(ctx)
-			}
-		}
+	if m.inputs.boundIn(ctx) {
+		return m.Expression.Value(ctx)
 	}
 	m.once.Do(func() { m.val, m.diags = m.Expression.Value(ctx) })
 	// Callers append to the diagnostics they are given.

@@ -47,6 +47,8 @@ type Analyzer struct {
 	memo      tentative.Memo[memoKey, interpreted]
 	// later is the result of [Analyzer.Later], which may be this analyzer itself.
 	later *Analyzer
+	// results has the real values of the calls that [Analyzer.Evaluated] is under way for.
+	results map[hcl.Expression]cty.Value
 }
 
 type memoKey struct {
@@ -109,6 +111,19 @@ func (a *Analyzer) Expr(expr hcl.Expression, b *Bindings) (v *Value) {
 	defer func() { a.shared.risks = outer }()
 	defer onPanic(expr, func() { v = Leaf(cty.DynamicVal, Unbounded) })
 	return a.eval(expr, b)
+}
+
+// Evaluated is Expr, for an expression without bindings of which Terraform has the real value
+// already. If that is a function's result, the function need not be called again.
+func (a *Analyzer) Evaluated(expr hcl.Expression, real cty.Value) *Value {
+	if _, isCall := expr.(*hclsyntax.FunctionCallExpr); isCall && real != cty.NilVal && real.IsKnown() {
+		if a.results == nil {
+			a.results = map[hcl.Expression]cty.Value{}
+		}
+		a.results[expr] = real
+		defer delete(a.results, expr)
+	}
+	return a.Expr(expr, nil).As(real)
 }
 
 func (a *Analyzer) eval(expr hcl.Expression, b *Bindings) *Value {

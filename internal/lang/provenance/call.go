@@ -36,6 +36,9 @@ func (a *Analyzer) call(e *hclsyntax.FunctionCallExpr, b *Bindings) *Value {
 
 	written := a.evalAll(e.Args, b)
 	result := &Value{compute: func() cty.Value { return a.invoke(e, name, written) }}
+	if real, ok := a.results[e]; ok {
+		result = &Value{real: real}
+	}
 	whole := func(why instancedeps.Widening) *Value {
 		a.riskOfCall(name, written)
 		set := besideConstants(opaque(cause(why), written, nil).All(), written)

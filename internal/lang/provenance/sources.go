@@ -2,6 +2,7 @@ package provenance
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/hashicorp/hcl/v2"
@@ -114,15 +115,55 @@ func (t *Trails) Sources(s *Set) []Source {
 	return sources.list
 }
 
-// Attributes lists every part of an instance whose value is in the set, or may be.
-func (t *Trails) Attributes(s *Set) []Source {
-	var list []Source
-	t.visit(s.only(supplying), inFull, func(source Source) {
+// Attributes lists every part of an instance whose value is in the set, or may be. The same
+// part of all instances of a large resource is one source, which names the resource.
+func (t *Trails) Attributes(s *Set) []Source { return t.attributes(s, t.byPart) }
+
+func (t *Trails) attributes(s *Set, instead func(*Set, *instancedeps.Trail) *Set) (list []Source) {
+	t.visit(s.only(supplying), instead, func(source Source) {
 		if source.Family != nil {
 			list = append(list, source)
 		}
 	})
 	return list
+}
+
+// byPart is for [Trails.visit]. It is [Trails.abbreviate] done again, but with the paths kept.
+func (t *Trails) byPart(s *Set, _ *instancedeps.Trail) *Set {
+	if s.exact == nil {
+		return s
+	}
+	if s.cache().byPart != nil {
+		return s.derived.byPart
+	}
+	type part struct {
+		family *Family
+		role   instancedeps.Role
+		path   string
+	}
+	sources, instances := t.attributes(s.exact, inFull), map[part]map[instancedeps.Addr]bool{}
+	parts := make([]part, len(sources))
+	for i, source := range sources {
+		if source.On.Kind != instancedeps.Instance || source.Family.Size <= instancedeps.MaxCauses {
+			continue
+		}
+		if parts[i] = (part{source.Family, source.Role, fmt.Sprintf("%#v", source.Path)}); instances[parts[i]] == nil {
+			instances[parts[i]] = map[instancedeps.Addr]bool{}
+		}
+		instances[parts[i]][source.On] = true
+	}
+	short, named := &Set{summary: s.summary}, map[part]bool{}
+	for i, source := range sources {
+		if parts[i].family != nil && len(instances[parts[i]]) == source.Family.Size {
+			if named[parts[i]] {
+				continue
+			}
+			source.On, named[parts[i]] = source.Family.Whole, true
+		}
+		short.sources = append(short.sources, source)
+	}
+	s.derived.byPart = short
+	return short
 }
 
 // Needs lists the dependencies of whatever reads the set. A question about the

@@ -45,7 +45,9 @@ func (roles roleSet) beforeWeakening(role instancedeps.Role) roleSet {
 }
 
 type derived struct {
-	only []subset
+	// byPart caches [Trails.byPart].
+	byPart *Set
+	only   []subset
 	// Each of these is valid once the flag beside it is set.
 	changing               *Set
 	blocks                 []string

@@ -1,0 +1,57 @@
+package hoist
+
+import (
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/hashicorp/terraform/internal/lang/bulk"
+)
+
+// NewRecall returns a Cache for contexts in which anything may differ. Each costly
+// sub-expression keeps its last result, and gives it again while all that it refers to has
+// the same values. So it must not be given an expression that reads a file or calls a provider.
+func NewRecall() *Cache {
+	c := NewCache()
+	c.recalls = true
+	return c
+}
+
+// recalled is a sub-expression of such a Cache. Like [memo], it poses as a pair of parentheses.
+type recalled struct {
+	hclsyntax.ParenthesesExpr
+	inputs     inputs
+	references []hcl.Traversal
+	last       atomic.Pointer[recollection]
+}
+
+type recollection struct {
+	// read has the values of the references.
+	read   []cty.Value
+	result func() (cty.Value, hcl.Diagnostics)
+}
+
+func (r *recalled) Value(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
+	if r.inputs.boundIn(ctx) {
+		return r.Expression.Value(ctx)
+	}
+	read := make([]cty.Value, len(r.references))
+	for i, reference := range r.references {
+		var diags hcl.Diagnostics
+		if read[i], diags = reference.TraverseAbs(ctx); len(diags) > 0 {
+			return r.Expression.Value(ctx)
+		}
+	}
+	// Equal values replace those that were kept, since the next reader is likely to have copies of them.
+	now := &recollection{read, sync.OnceValues(func() (cty.Value, hcl.Diagnostics) { return r.Expression.Value(ctx) })}
+	if last := r.last.Load(); last != nil && slices.EqualFunc(last.read, read, bulk.Same) {
+		now.result = last.result
+	}
+	r.last.Store(now)
+	val, diags := now.result()
+	return val, slices.Clip(diags)
+}
