@@ -48,6 +48,8 @@ func (c modelConfig) mayNeed(name string) []string {
 		case link.n < 0:
 		case link.form.wide != "" || link.form.kind == modelByFilter || link.route == "status" || habitual:
 			names = append(names, c.namesIn(link.to)...)
+		case link.form.kind == modelByCondition: // which a law may turn, with no look at loops
+			names = append(names, modelName(link.to, link.n), modelName(link.to, (link.n+1)%c.blocks[link.to].size))
 		default:
 			names = append(names, modelName(link.to, link.n))
 		}
@@ -118,7 +120,12 @@ func (d modelDraw) withKnots(t *rapid.T, c modelConfig) modelConfig {
 // apply only where the link aims at an instance.
 func (w *modelWriter) aimedWords(link modelBackLink) (modelWords, func(string) string) {
 	n := fmt.Sprintf("[%d, %d, %d][POS]", link.aims[0], link.aims[1], link.aims[2])
-	words := w.wordsAt(link.to, n, fmt.Sprintf("((%s + 1) %% %d)", n, w.blocks[link.to].size))
+	position := n
+	if strings.Contains(link.form.expr, "merge({ x = ALL[0] }") {
+		// A call that fails has no type, so what else it reads would count as deciding one.
+		position = "max(" + n + ", 0)"
+	}
+	words := w.wordsAt(link.to, position, fmt.Sprintf("((%s + 1) %% %d)", n, w.blocks[link.to].size))
 	return words, func(expr string) string { return fmt.Sprintf("(%s < 0 ? [] : %s)", n, expr) }
 }
 

@@ -93,7 +93,10 @@ func TestModelAgreementInEdits(t *testing.T) {
 		_, c := r.history(rapid.SampledFrom([]modelDraw{modelAny, modelCascades}).Draw(r.T, "draw"))
 		full, _ := r.fork().plan(c, modelStep{})
 		part, _ := r.fork().plan(c, modelStep{excludes: []string{r.pick(c, "excluded")}})
-		r.same("left out in silence", nil, modelWithout(modelChanged(full), slices.Concat(modelChanged(part), modelHeld(part))...))
+		// An excluded data source reads as stored, where the full plan may put it off and so change its readers.
+		if !c.readsData() {
+			r.same("left out in silence", nil, modelWithout(modelChanged(full), slices.Concat(modelChanged(part), modelHeld(part))...))
+		}
 		r.same("both planned and held back", nil, modelAmong(modelHeld(part), modelChanged(part)))
 	})
 }

@@ -186,8 +186,14 @@ func TestBodyIsEquivalent(t *testing.T) {
 		}).Draw(t, "body")()
 
 		shared := map[string]cty.Value{"a": drawCollection(t), "b": drawCollection(t), "v": drawCollection(t), "i": drawKey(t)}
-		cache := hoist.NewCache()
+		cache, recalls := hoist.NewCache(), rapid.Bool().Draw(t, "recalls")
+		if recalls {
+			cache = hoist.NewRecall()
+		}
 		for range 3 {
+			if changed := rapid.SampledFrom([]string{"", "a", "b", "v"}).Draw(t, "changed"); recalls && changed != "" {
+				shared[changed] = drawCollection(t)
+			}
 			vars := maps.Clone(shared)
 			vars["count"] = cty.ObjectVal(map[string]cty.Value{"index": drawKey(t)})
 			vars["each"] = cty.ObjectVal(map[string]cty.Value{"value": drawCollection(t)})
@@ -271,6 +277,20 @@ func TestWorkIsShared(t *testing.T) {
 				t.Errorf("%s was given %d elements in all, want %d", test.function, got, test.elementsGiven)
 			}
 		})
+	}
+}
+
+func TestRecallEvaluatesAgainOnlyWhatHasChanged(t *testing.T) {
+	var seen atomic.Int64
+	funcs := maps.Clone(functions)
+	funcs["reverse"] = spy("reverse", &seen)
+	body := hoist.NewRecall().Body(native(t, "arg = [reverse(a), b]"))
+	for i, step := range []struct{ a, b, calls int64 }{{1, 1, 1}, {1, 2, 1}, {2, 2, 2}} {
+		a := cty.TupleVal([]cty.Value{cty.NumberIntVal(step.a)})
+		got, diags := decode(body, &hcl.EvalContext{Variables: map[string]cty.Value{"a": a, "b": cty.NumberIntVal(step.b)}, Functions: funcs})
+		if diags.HasErrors() || !got.GetAttr("arg").RawEquals(cty.TupleVal([]cty.Value{a, cty.NumberIntVal(step.b)})) || seen.Load() != step.calls {
+			t.Errorf("step %d gave %#v after %d calls: %v", i, got, seen.Load(), diags)
+		}
 	}
 }
 
