@@ -107,6 +107,7 @@ type planRun struct {
 	// knotView is for the named values in knots, which may come before those that they
 	// read. It is nil without knots.
 	knotView *analysis.View
+	early    earlyReads
 	// standIns becomes the plan's StandInValues.
 	standIns []*plans.ResourceInstanceChangeSrc
 
@@ -252,6 +253,7 @@ func (r *planRun) walk(g *Graph, visit dag.WalkFunc) tfdiags.Diagnostics {
 			r.addBlock(n)
 		}
 	}
+	defer r.early.finish(func(instancedeps.Addr) bool { return true })
 	starts, planned := map[dag.Vertex]*region{}, map[dag.Vertex]bool{}
 	for _, own := range r.findRegions(g) {
 		starts[own.start] = own
@@ -302,6 +304,9 @@ func (r *planRun) locked(f func()) {
 }
 
 func (r *planRun) execute(shared *BuiltinEvalContext, v GraphNodeExecutable) tfdiags.Diagnostics {
+	if n, closes := v.(*graphNodeCloseProvider); closes {
+		r.early.finish(func(provider instancedeps.Addr) bool { return provider == instancedeps.ProviderAddr(n.Addr) })
+	}
 	defer r.acquire()()
 	ctx := r.contextFor(shared, v)
 	var driven *drivenVertex

@@ -36,6 +36,8 @@ type instanceReader struct {
 	view *analysis.View
 	// readWaits is set for a data source in a knot that must not be read in the plan.
 	readWaits bool
+	// earlyRead is set for a refresh that is made ahead of its vertex.
+	earlyRead *earlyRead
 	// inLoop is set while the context holds its cache's loopMu.
 	inLoop bool
 	// picked narrows some resources and module calls of the context's own module.

@@ -48,6 +48,7 @@ var suites = []suite{
 	{"scaling", (*bench).scaling},
 	{"target", (*bench).target},
 	{"fanin", (*bench).fanin},
+	{"idioms", (*bench).idioms},
 	{"small", (*bench).small},
 	{"stragglers", (*bench).stragglers},
 	{"roll", (*bench).roll},

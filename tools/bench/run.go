@@ -51,6 +51,14 @@ func (c costs) total() (sum time.Duration) {
 	return sum
 }
 
+// peak is the most memory that any phase took.
+func (c costs) peak() (peak int64) {
+	for _, phase := range c {
+		peak = max(peak, phase.memory)
+	}
+	return peak
+}
+
 // workdir is an initialized folder in which one program runs one workload.
 type workdir struct {
 	program program

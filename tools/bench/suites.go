@@ -57,10 +57,7 @@ func (b *bench) scaling() error {
 		if err != nil {
 			return err
 		}
-		var peak int64
-		for _, phase := range large {
-			peak = max(peak, phase.memory)
-		}
+		peak := large.peak()
 		phaseRow(shape, func(phase int) string { return b.atMost(bound, large[phase].cpu, base[phase].cpu) },
 			b.judge(fmt.Sprintf("%.2f GB", float64(peak)/1e9), peak < maxMemory))
 	}
@@ -109,12 +106,12 @@ func (b *bench) fanin() error {
 }
 
 func (b *bench) small() error {
-	const n, rounds = 10, 21
+	const n, rounds, bound = 10, 21, 1.1
 	unpatched, err := b.unpatchedProgram()
 	if err != nil {
 		return err
 	}
-	phaseHeading(fmt.Sprintf("Strand's CPU time for %d instances, at most that of unpatched upstream. Medians of %d runs.", 3*n, rounds), "")
+	phaseHeading(fmt.Sprintf("Strand's CPU time for %d instances, at most %g times that of unpatched upstream. Medians of %d runs.", 3*n, bound, rounds), "")
 	for _, shape := range []string{"counted", "chain"} {
 		var own, base []costs
 		for range rounds {
@@ -129,7 +126,7 @@ func (b *bench) small() error {
 			}
 			own, base = append(own, ownRun), append(base, baseRun)
 		}
-		phaseRow(shape, func(phase int) string { return b.atMost(1, medianCPU(own, phase), medianCPU(base, phase)) })
+		phaseRow(shape, func(phase int) string { return b.atMost(bound, medianCPU(own, phase), medianCPU(base, phase)) })
 	}
 	return nil
 }

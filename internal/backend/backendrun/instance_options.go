@@ -31,7 +31,9 @@ func (o *Operation) SetInstanceOptions(args *arguments.Operation) (diags tfdiags
 
 // InstancePlanOpts returns the options for planning in this process.
 func (o *Operation) InstancePlanOpts() terraform.InstancePlanOpts {
-	return terraform.InstancePlanOpts{Mode: instancedeps.ModeFromEnv(), Selection: o.Instances.Selection, Hints: true, FailFast: o.Instances.FailFast}
+	return terraform.InstancePlanOpts{
+		Mode: instancedeps.ModeFromEnv(), Selection: o.Instances.Selection, Hints: true, FailFast: o.Instances.FailFast, RefreshEarly: true,
+	}
 }
 
 // CheckRemote refuses the options that a remote run would ignore: there,
