@@ -137,24 +137,30 @@ func TestInstanceCascadesOnImport(t *testing.T) {
 // An object with more causes than are shown still owes a replacement when the
 // rule behind the first of them is removed.
 func TestInstanceManyDebts(t *testing.T) {
-	config := func(manyRule, lastRule, ownRule string) string {
+	config := func(from int, manyRule, lastRule, ownRule string) string {
 		return fmt.Sprintf(`
 			resource "t" "many" { count = %d; pin = local.rev; lifecycle { %s } }
 			resource "t" "last" { pin = local.rev; depends_on = [t.many]; lifecycle { %s } }
-			resource "t" "b" { in = [t.many[*].name, t.last.name]; lifecycle { %s } }`, instancedeps.MaxCauses+5, manyRule, lastRule, ownRule)
+			resource "t" "b" { in = [slice(t.many[*].name, %d, %[1]d), t.last.name]; lifecycle { %[5]s } }`, instancedeps.MaxCauses+5, manyRule, lastRule, from, ownRule)
 	}
-	story := func(lastRule, ownRule string) []runStep {
+	story := func(from, debts int, lastRule, ownRule string) []runStep {
 		return []runStep{
-			{config: config("replace_dependents = all", lastRule, ownRule)},
+			{config: config(from, "replace_dependents = all", lastRule, ownRule)},
 			{set: "rev = 2", target: "t.many"},
 			{target: "t.last", check: func(e *estate) {
-				e.expect("the number of debts", fmt.Sprint(len(e.object("b").Record.Owed())), fmt.Sprint(instancedeps.MaxCauses+1))
+				e.expect("the number of debts", fmt.Sprint(len(e.object("b").Record.Owed())), fmt.Sprint(debts))
 			}},
-			{config: config("", lastRule, ownRule), set: "rev = 2", planned: "-+b"},
+			{config: config(from, "", lastRule, ownRule), set: "rev = 2", planned: "-+b"},
 		}
 	}
 	stories{
-		"another rule":  story("", "replace_triggered_by = [t.last]"),
-		"another block": story("replace_dependents = all", ""),
+		"another rule":                  story(1, instancedeps.MaxCauses+1, "", "replace_triggered_by = [t.last]"),
+		"another block":                 story(1, instancedeps.MaxCauses+1, "replace_dependents = all", ""),
+		"all of a resource is one debt": story(0, 2, "replace_dependents = all", ""),
+		"which alone has it replaced": {
+			{config: config(0, "replace_dependents = all", "", "")},
+			{set: "rev = 2", target: "t.many"},
+			{planned: "-+b -+last"},
+		},
 	}.run(t)
 }

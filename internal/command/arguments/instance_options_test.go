@@ -40,7 +40,7 @@ func TestEachNewOptionIsNamedAsGiven(t *testing.T) {
 		"-exclude-protected":                    "-exclude-protected",
 		"-keep-going":                           "-keep-going",
 	} {
-		args, diags := ParseApply([]string{"-target=a.z", arg})
+		args, diags := ParseApply([]string{"-target=a.z", fmt.Sprint("-destroy=", arg == "-exclude-protected"), arg})
 		options, moreDiags := args.Operation.Instances(args.Operation.PlanMode, false)
 		if got := strings.Join(options.Given, ","); got != want || len(diags)+len(moreDiags) > 0 {
 			t.Errorf("%s: got %q, want %q; %v", arg, got, want, diags.Append(moreDiags).Err())
