@@ -334,6 +334,11 @@ func (r *planRun) execute(shared *BuiltinEvalContext, v GraphNodeExecutable) tfd
 		if len(n.rules) > 0 && !n.configAddr.Module.IsRoot() {
 			return r.validateEach(ctx, n)
 		}
+	case *NodeLocal:
+		if r.selection.OnDemand() || len(r.knots) > 0 { // it may have been evaluated on demand already
+			own, config := *n, *n.Config
+			own.Config, config.Expr, v = &config, r.recalling(config.Expr), &own
+		}
 	case *NodeApplyableOutput:
 		n.Dependencies = nil // or stock would null it on account of any deferral
 	}
