@@ -67,6 +67,9 @@ func ByBlockTo(limit int, lines []string) (kept []string) {
 	if len(blocks) == 1 {
 		return Abridge(lines, limit)
 	}
+	if len(lines) <= 2*limit {
+		return lines // the counts would take as many lines as they save
+	}
 	var rest []string
 	each := min(max(limit/len(blocks), 1), maxShownOfBlock)
 	for _, block := range blocks {
