@@ -182,6 +182,7 @@ func (r *applyRun) attempt(ctx *BuiltinEvalContext, op *operation) {
 			// Its turn can come only after it, so it reads files now, and shares none of that.
 			ctx.reader.readsFiles, ctx.reader.cache = true, &valueCache{}
 		}
+		r.readNoFileIfPossible(ctx, op, block)
 		r.pickForInstance(ctx, n)
 		n.Config = ctx.reader.cache.hoistedConfig(block, n.Addr)
 		r.recallConditions(n.Config)

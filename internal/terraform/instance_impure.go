@@ -84,7 +84,7 @@ func (b *walkBase) pin(value instancedeps.Addr, expr hcl.Expression) (hcl.Expres
 	return pinned{expr, &b.pins, value}, true
 }
 
-// noteImpure looks for those functions in a vertex of a knot.
+// noteImpure looks for those functions, and for the ones that read files, in a vertex of a knot.
 func (b *walkBase) noteImpure(v dag.Vertex) {
 	var expr hcl.Expression
 	switch n := v.(type) {
@@ -95,6 +95,7 @@ func (b *walkBase) noteImpure(v dag.Vertex) {
 	case *nodeExpandOutput:
 		expr = n.Config.Expr
 	}
+	b.filesInKnots = b.filesInKnots || len(outsideCalls(expr)) > 0
 	if len(callsIn(expr, lang.IsImpure)) > 0 {
 		b.impureInKnots[expr] = true
 	}

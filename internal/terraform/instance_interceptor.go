@@ -63,6 +63,8 @@ type walkBase struct {
 	knotOf     map[dag.Vertex]*knot
 	knotBlocks instancedeps.BlockSet
 	valuesLoop bool
+	// filesInKnots is set if a named value in a knot has [outsideCalls].
+	filesInKnots bool
 	// expandedEarly has the module calls that get their keys before all that their for_each reads is done.
 	expandedEarly map[*configs.ModuleCall]bool
 	// impureInKnots has the expressions that are [pinned], and pins their results.

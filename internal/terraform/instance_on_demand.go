@@ -160,8 +160,12 @@ func evaluateAhead(ctx *BuiltinEvalContext, module addrs.ModuleInstance, value i
 		return notYet()
 	}
 	base.pickForValue(pure, written, data)
-	if impure, ok := base.pin(value, expr); ok && ctx.reader.readsFiles {
-		expr, pure.reader.pure = impure, false
+	_, isPinned := base.pin(value, expr)
+	if ctx.reader.filesUnknown && base.readsOutside(written) {
+		expr = withoutFiles{written}
+	}
+	if isPinned && ctx.reader.readsFiles {
+		expr, pure.reader.pure = pinned{expr, &base.pins, value}, false
 	} else if expr == written {
 		expr = base.recalling(expr)
 	}

@@ -30,6 +30,8 @@ type instanceReader struct {
 	onDemand bool
 	// readsFiles lets such a task evaluate a value that reads a file too.
 	readsFiles bool
+	// filesUnknown has it take what it would read there to be unknown.
+	filesUnknown bool
 	// evaluatedOnly is set where no named value may be evaluated on demand, even in a knot.
 	evaluatedOnly bool
 	// view is set while package demand has the context evaluate.

@@ -147,7 +147,10 @@ func TestModelFaultsInEdits(t *testing.T) {
 				r.Fatalf("no error from %s", call)
 			}
 			run.checkIntegrity()
-			stock.try(c, modelStep{stock: true})
+			// Stock may put a read off and so replace what Strand updates, and then never makes the call that fails.
+			if !stock.try(c, modelStep{stock: true}).diags.HasErrors() {
+				stock = r.fork()
+			}
 			// Strand keeps an old object whose replacement cannot be made, with all that hangs on it.
 			kept := slices.ContainsFunc(result.report.Skipped, func(skip SkippedChange) bool { return skip.Action == plans.DeleteThenCreate })
 			if wanted := modelWithout(stock.world.done, modelWithout(stock.world.done, want.done...)...); !kept {
