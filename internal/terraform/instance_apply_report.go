@@ -6,6 +6,7 @@ import (
 
 	"github.com/hashicorp/terraform/internal/addrs"
 	"github.com/hashicorp/terraform/internal/instancedeps"
+	"github.com/hashicorp/terraform/internal/instancedeps/records"
 	"github.com/hashicorp/terraform/internal/instancedeps/selection"
 	"github.com/hashicorp/terraform/internal/plans"
 	"github.com/hashicorp/terraform/internal/tfdiags"
@@ -19,6 +20,7 @@ func (r *applyRun) finishApply(diags tfdiags.Diagnostics) tfdiags.Diagnostics {
 	r.adopt()
 	state := r.walker.State.Lock()
 	r.records.Finish(state)
+	records.BreakListLoops(state, r.plan.PrevRunState)
 	if r.plan.UIMode == plans.DestroyMode {
 		selection.KeepSurvivingOutputs(r.plan, state)
 	}

@@ -73,6 +73,9 @@ func (r *planRun) finishWalk(walker *ContextGraphWalker, changes *plans.Changes,
 	keeper.Store(unchanged, prior, changes)
 	if !f.PreDestroyRefresh {
 		diags = diags.Append(records.WarnOfUnreadable(f.Input))
+		if !f.PlansChanges() {
+			records.BreakListLoops(prior, previous) // the command "refresh" saves this state with no apply
+		}
 	}
 	return r.hintAtKeepGoing(diags, slices.ContainsFunc(slices.Collect(maps.Values(f.Outcomes)), func(o *planned.Outcome) bool { return o.Blockers.None() }))
 }
