@@ -7,7 +7,8 @@
 // with a new analysis after each:
 //
 //  1. for what it needs for sure, which includes whatever its keys and conditions read;
-//  2. for the keys of the resources and module calls that it is in doubt about;
+//  2. for the keys of the resources and module calls that it is in doubt about. It waits
+//     for all of a group only after those;
 //  3. for a sketch of each instance that it is in doubt about. A sketch is a stand-in,
 //     and takes no provider call. It often shows that a sibling decides nothing;
 //  4. for those instances themselves, if the doubt remains.

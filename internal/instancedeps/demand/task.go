@@ -122,11 +122,13 @@ func (d *Driver) awaitNeeds(t *task, needs []instancedeps.Need) bool {
 	if t.goal == sketch {
 		g = sketch
 	}
-	var sure, unexpanded, unsketched, doubtful []instancedeps.Need
+	var sure, barriers, unexpanded, unsketched, doubtful []instancedeps.Need
 	for _, need := range needs {
 		_, lacksKeys := d.analysis.Unexpanded(need.On)
 		switch {
 		case need.Role == instancedeps.After || d.isDone(g, need.On):
+		case !isDoubtful(need) && !lacksKeys && need.Role == instancedeps.Order && need.On.IsGroup():
+			barriers = append(barriers, need)
 		case !isDoubtful(need):
 			sure = append(sure, need)
 		case lacksKeys:
@@ -136,6 +138,10 @@ func (d *Driver) awaitNeeds(t *task, needs []instancedeps.Need) bool {
 		default:
 			doubtful = append(doubtful, need)
 		}
+	}
+	// With those keys a pick may come to light, which answers the question behind a barrier.
+	if len(unexpanded) == 0 {
+		sure = append(sure, barriers...)
 	}
 	switch {
 	case len(sure) > 0:
