@@ -166,6 +166,15 @@ func TestInstanceDeferral(t *testing.T) {
 			{config: counted, deferral: true, exclude: "t.a[0]", did: "+a[1] +c[1]"},
 			{deferral: true, exclude: "t.b", did: "+a[0]"},
 		},
+		"a target with unknown keys says what an exclusion holds back": {
+			{config: counted, deferral: true, target: "t.b", exclude: "t.a[0]", did: nothing, check: func(e *estate) {
+				var held []string
+				for _, h := range e.plan.InstanceDeps.HeldBack {
+					held = append(held, shortAddr(h.Addr))
+				}
+				e.expectWords("held back", held, "a[0] b[*]")
+			}},
+		},
 		"a cascade is still owed": {
 			{config: twoOfA},
 			{config: seed + `resource "t" "b" { count = local.n; lifecycle { replace_triggered_by = [t.a[1]] } }`},

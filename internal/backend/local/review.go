@@ -16,8 +16,10 @@ func refusedByGuards(op *backendrun.Operation, run *backendrun.LocalRun, plan *p
 	if *diags = diags.Append(found); !found.HasErrors() {
 		return false
 	}
-	if schemas, schemaDiags := run.Core.Schemas(run.Config, run.InputState); !shown && !schemaDiags.HasErrors() {
-		op.View.Plan(plan, schemas)
+	if !shown {
+		if schemas, schemaDiags := run.Core.Schemas(run.Config, run.InputState); !schemaDiags.HasErrors() {
+			op.View.Plan(plan, schemas)
+		}
 	}
 	op.ReportResult(runningOp, *diags)
 	return true

@@ -42,13 +42,10 @@ func (s *Selection) listHeldBack(c *Choice, warned map[instancedeps.Addr]bool) {
 	if len(s.Excludes) == 0 {
 		return
 	}
-	var named, targets []instancedeps.Addr
+	var named []instancedeps.Addr
 	for addr, instance := range c.instances {
 		if _, own := s.ownHold(instance); own {
 			named = append(named, addr)
-		}
-		if s.matchesTarget(instance) {
-			targets = append(targets, addr)
 		}
 	}
 	groups := s.UnknownGroups()
@@ -57,6 +54,7 @@ func (s *Selection) listHeldBack(c *Choice, warned map[instancedeps.Addr]bool) {
 			named = append(named, group)
 		}
 	}
+	targets := s.named(c)
 	if s.Dependents {
 		targets = instancedeps.Reached{}.Extend(c.graph.Dependents, targets...)
 	}
