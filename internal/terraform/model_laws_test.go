@@ -293,10 +293,10 @@ func TestModelConverge(t *testing.T) {
 	checkModel(t, 40, func(r *modelRun) {
 		c := modelAny.config(r.T)
 		for i := 1; i < len(c.blocks); i++ {
-			// Keys cannot wait for an instance that may need them.
+			// Keys cannot wait for an instance that may need them. Unknown ones wait for all that for_each reads.
 			c.blocks[i].late = rapid.Bool().Draw(r.T, "late") && !slices.ContainsFunc(c.blocks[:i], func(b modelBlock) bool {
 				return slices.ContainsFunc(b.back, func(link modelBackLink) bool { return link.to >= i })
-			})
+			}) && !slices.ContainsFunc(c.blocks[i].back, func(link modelBackLink) bool { return link.route == "each" })
 		}
 		byHand := r.fork()
 		converge := func(step modelStep) {

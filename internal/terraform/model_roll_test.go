@@ -50,7 +50,7 @@ func modelUnit(name string, block int, configs ...modelConfig) string {
 		}
 		for _, c := range configs {
 			if slices.Contains(c.names(), behind[i]) {
-				behind = append(behind, c.needs(behind[i])...)
+				behind = append(behind, modelWithout(c.needs(behind[i]), behind...)...) // the two together may have a loop
 			}
 		}
 	}

@@ -25,6 +25,7 @@ func runSoak(args []string) error {
 	seed := flags.Uint64("seed", 1_000_000, "the first seed; those of make test are all below 10,000")
 	times := flags.Int("times", 6, "how many times the usual number of histories to check")
 	race := flags.Bool("race", false, "use the race detector")
+	knots := flags.Bool("knots", false, "try to give every configuration a knot")
 	only := flags.String("laws", "", "check only the laws whose name has this text")
 	if err := flags.Parse(args); err != nil {
 		return err
@@ -61,7 +62,8 @@ func runSoak(args []string) error {
 		slots <- struct{}{}
 		running.Go(func() {
 			defer func() { <-slots }()
-			cmd := inTree(nil, binary, "-test.v", "-test.timeout=0", "-rapid.shrinktime=20s", "-test.run="+exactly([]string{law}), fmt.Sprint("-rapid.seed=", *seed), fmt.Sprint("-model.times=", *times))
+			cmd := inTree(nil, binary, "-test.v", "-test.timeout=0", "-rapid.shrinktime=20s", "-test.run="+exactly([]string{law}),
+				fmt.Sprint("-rapid.seed=", *seed), fmt.Sprint("-model.times=", *times), fmt.Sprint("-model.knots=", *knots))
 			cmd.Dir = filepath.Join(treeDir, lawsPackage)
 			out, err := cmd.Output()
 			mu.Lock()
