@@ -25,6 +25,9 @@ const (
 	Module Kind = "module"
 	// Call is every instance of one module call.
 	Call Kind = "call"
+	// Common has needs that many instances share, and stands for them in the role in which it is
+	// needed. Its name means nothing, so only a plan that leaves nothing out has any.
+	Common Kind = "common"
 	// Provider is a provider configuration.
 	Provider Kind = "provider"
 	// Value is a local value, a variable or an output of a child module. Its
@@ -79,7 +82,7 @@ func InstanceNamed(name string) Addr { return Addr{Instance, name} }
 
 // IsGroup reports whether the address stands for the nodes that it needs.
 func (a Addr) IsGroup() bool {
-	return a.Kind == Resource || a.Kind == Barrier || a.Kind == Block || a.Kind == Module || a.Kind == Call
+	return a.Kind == Resource || a.Kind == Barrier || a.Kind == Block || a.Kind == Module || a.Kind == Call || a.Kind == Common
 }
 
 func (a Addr) String() string { return a.Name }

@@ -16,6 +16,8 @@
 package analysis
 
 import (
+	"fmt"
+
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
@@ -135,11 +137,23 @@ func (a *Analysis) addNeeds(addr instancedeps.Addr, set *provenance.Set) {
 	for _, need := range node.Needs {
 		has[need.On] = true
 	}
-	for _, need := range a.withoutMarkers(addr, a.shared.Needs(set)) {
+	for _, need := range a.withoutMarkers(addr, a.needsOf(addr, set)) {
 		if !has[need.On] {
 			node.Needs = append(node.Needs, need)
 		}
 	}
+}
+
+// needsOf lists a set for a node. A selection and package demand go by single needs, and get no Common node.
+func (a *Analysis) needsOf(addr instancedeps.Addr, set *provenance.Set) []instancedeps.Need {
+	if addr.Kind != instancedeps.Instance || a.view != nil || a.ValuesLoop || a.MayLeaveOut() {
+		return a.shared.Needs(set)
+	}
+	return a.shared.NeedsInCommon(set, func(needs []instancedeps.Need) instancedeps.Addr {
+		common := instancedeps.Addr{Kind: instancedeps.Common, Name: fmt.Sprintf("(common needs %d)", len(a.Table.Nodes))}
+		a.Node(common).Needs = needs
+		return common
+	})
 }
 
 // ifUnknown returns the set of a group if its keys are unknown. Everything in

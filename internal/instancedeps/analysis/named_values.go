@@ -166,7 +166,7 @@ func (e *moduleEnv) named(name addrs.Referenceable, v *provenance.Value, failed 
 	} else if len(guards) > 0 {
 		a.unchecked[addr] = uncheckedValue{NamedValue: value}
 	}
-	return v.With(provenance.Union(guard, provenance.Of(addr, nil).As(instancedeps.Order)))
+	return v.With(provenance.Union(guard, provenance.Of(addr, nil).As(instancedeps.Order))).Sharing()
 }
 
 // uncheckedValue is a value that must be looked at before its readers are planned.

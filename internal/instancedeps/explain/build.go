@@ -106,16 +106,17 @@ var roles = map[instancedeps.Role]role{
 // linkTable leaves out Value nodes, since whoever reads a value needs what is
 // behind it directly.
 func (b *builder) linkTable() {
+	needsOf := b.Table.NeedsInFull()
 	for addr, node := range b.Table.Nodes {
 		// A Block of the root module is the same as its Barrier, which whole provides.
-		if addr.Kind == instancedeps.Value || addr.Kind == instancedeps.Block && inRoot(addr) {
+		if addr.Kind == instancedeps.Value || addr.Kind == instancedeps.Common || addr.Kind == instancedeps.Block && inRoot(addr) {
 			continue
 		}
 		b.links[addr] = []link{}
-		for _, need := range node.Needs {
+		for _, need := range needsOf(node) {
 			l := link{on: need.On, role: roles[need.Role], trail: need.Trail}
 			switch {
-			case need.Role == instancedeps.After || need.On.Kind == instancedeps.Value:
+			case need.Role == instancedeps.After:
 				continue
 			case need.Trail == nil && b.unknown(need.On) && (addr.Kind == instancedeps.Instance || addr.Kind == instancedeps.Module):
 				continue // this only says that it lies in the group

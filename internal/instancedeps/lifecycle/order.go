@@ -186,7 +186,7 @@ func (o *Order) followReads() {
 		}
 		o.reads.await(op.Task, op.Instance, schedule.Wait{Blocks: true, Reason: "it reads that"})
 		for _, module := range after(op.Instance) {
-			o.schedule.Wait(op.Task, o.reads.from(module), schedule.Wait{Yields: yieldsToInstances, Reason: "it picks that module instance by a computed key"})
+			o.schedule.Wait(op.Task, o.reads.from(module), schedule.Wait{Yields: yieldsToInstances, Splits: module.Kind == instancedeps.Common, Reason: "it picks that module instance by a computed key"})
 		}
 	}
 }

@@ -132,7 +132,7 @@ func (a *Analyzer) eval(expr hcl.Expression, b *Bindings) *Value {
 	}
 	syn := a.shared.syntaxOf(expr)
 	if slices.ContainsFunc(syn.roots, func(name string) bool { return b.lookup(name) != nil }) {
-		return a.interpret(syn.native, b)
+		return a.documentOrInterpreted(syn, b)
 	}
 	key := memoKey{expr, a.shared.risks != nil}
 	known := a.memo.Get(&a.shared.Tracker, key, func() (known interpreted) {
@@ -142,12 +142,19 @@ func (a *Analyzer) eval(expr hcl.Expression, b *Bindings) *Value {
 			// Every instance of the block is given this risk, so it must be short.
 			known.risk = a.shared.abbreviate(a.collectRisk(func() { known.value = a.interpret(syn.native, b) }))
 		} else {
-			known.value = a.interpret(syn.native, b)
+			known.value = a.documentOrInterpreted(syn, b)
 		}
 		return known
 	}, nil)
 	a.passRisk(known.risk)
 	return known.value
+}
+
+func (a *Analyzer) documentOrInterpreted(syn *syntax, b *Bindings) *Value {
+	if v := a.asDocument(syn, b); v != nil {
+		return v
+	}
+	return a.interpret(syn.native, b)
 }
 
 func (a *Analyzer) evalAll(exprs []hclsyntax.Expression, b *Bindings) []*Value {

@@ -91,6 +91,12 @@ var verdicts = names("alltrue anytrue contains index")
 var acceptsAnyText = names(`base64encode base64sha256 base64sha512 chomp endswith lower md5 sha1 sha256 sha512
 	startswith strcontains strrev title tostring trim trimprefix trimspace trimsuffix upper urlencode`)
 
+// readsAllArguments reports whether the analysis has no model of a function.
+func readsAllArguments(name string) bool {
+	_, modelled := models[name]
+	return !modelled && !verdicts[name] && name != "try" && name != "can" && name != "length"
+}
+
 func names(list string) map[string]bool {
 	set := map[string]bool{}
 	for name := range strings.FieldsSeq(list) {

@@ -35,8 +35,10 @@ func mayBeConstant(expr hcl.Expression, roots []string) bool {
 		marks = marks || (ok && strings.TrimPrefix(call.Name, "core::") == "sensitive")
 		return nil
 	})
-	return !marks && !slices.ContainsFunc(roots, func(root string) bool { return root != "local" && root != "var" && root != "path" })
+	return !marks && !slices.ContainsFunc(roots, func(root string) bool { return !mayNameConstant(root) })
 }
+
+func mayNameConstant(root string) bool { return root == "local" || root == "var" || root == "path" }
 
 // IsConstant reports whether no source, and nothing sensitive or ephemeral, has a part in the value.
 func (v *Value) IsConstant() bool {

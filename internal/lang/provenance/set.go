@@ -36,8 +36,8 @@ type Set struct {
 	exact *Set
 	// keys is set by asKeys.
 	keys bool
-	// isToken is set by newToken.
-	isToken bool
+	// isToken is set by newToken, and isShared by sharing.
+	isToken, isShared bool
 	// question is set where the role is Shape on account of a collection.
 	question *question
 
@@ -49,6 +49,8 @@ type Set struct {
 type summary struct {
 	roles  roleSet
 	traits trait
+	// weight is how many sources a walk can meet at most, with one for each shared part.
+	weight uint16
 	// sole is the one instance that supplies a value. many is set if there is
 	// another candidate, which may be a constant.
 	many bool
@@ -102,7 +104,7 @@ func ofSources(sources ...Source) *Set {
 	}
 	s := &Set{sources: sources}
 	for i, source := range sources {
-		one := summary{roles: just(source.Role)}
+		one := summary{roles: just(source.Role), weight: 1}
 		if source.Role <= instancedeps.Doubt {
 			if one.many = source.On.IsGroup(); source.On.Kind == instancedeps.Instance {
 				one.sole = &sources[i].On
@@ -114,7 +116,7 @@ func ofSources(sources ...Source) *Set {
 }
 
 func (s *summary) include(other summary) {
-	s.roles, s.traits = s.roles|other.roles, s.traits|other.traits
+	s.roles, s.traits, s.weight = s.roles|other.roles, s.traits|other.traits, addWeights(s.weight, other.weight)
 	s.many = s.many || other.many || (s.sole != nil && other.sole != nil && *s.sole != *other.sole)
 	if other.sole != nil {
 		s.sole = other.sole

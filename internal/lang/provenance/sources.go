@@ -14,6 +14,7 @@ import (
 // instances of a block share theirs. The zero value is ready for use.
 type Trails struct {
 	interned map[instancedeps.Trail]*instancedeps.Trail
+	joined   map[[2]*instancedeps.Trail]*instancedeps.Trail
 }
 
 func (t *Trails) extend(before *instancedeps.Trail, hop instancedeps.Hop) *instancedeps.Trail {
@@ -31,7 +32,17 @@ func (t *Trails) join(before, after *instancedeps.Trail) *instancedeps.Trail {
 	if after == nil {
 		return before
 	}
-	return t.extend(t.join(before, after.Before), after.Hop)
+	if before == nil {
+		return after
+	}
+	pair := [2]*instancedeps.Trail{before, after}
+	if t.joined[pair] == nil {
+		if t.joined == nil {
+			t.joined = map[[2]*instancedeps.Trail]*instancedeps.Trail{}
+		}
+		t.joined[pair] = t.extend(t.join(before, after.Before), after.Hop)
+	}
+	return t.joined[pair]
 }
 
 // visit calls found for each source. A shared part is walked once for each
@@ -104,9 +115,11 @@ func (t *Trails) list(s *Set) []Source {
 
 // Sources lists each address of a set once, in its strongest role of those that
 // a table has. It leaves out what is there only for the shape of a collection.
-func (t *Trails) Sources(s *Set) []Source {
+func (t *Trails) Sources(s *Set) []Source { return t.sources(s, nil) }
+
+func (t *Trails) sources(s *Set, instead func(*Set, *instancedeps.Trail) *Set) []Source {
 	var sources strongest
-	t.visit(s.only(anyRole&^just(instancedeps.Shape)), nil, func(source Source) {
+	t.visit(s.only(anyRole&^just(instancedeps.Shape)), instead, func(source Source) {
 		if source.Role == instancedeps.Presence {
 			source.Role = instancedeps.Order
 		}
@@ -169,8 +182,9 @@ func (t *Trails) byPart(s *Set, _ *instancedeps.Trail) *Set {
 // Needs lists the dependencies of whatever reads the set. A question about the
 // shape of a collection adds nothing if an element of it is read anyway.
 // Otherwise it was written for the order that it gives, and counts in full.
-func (t *Trails) Needs(s *Set) []instancedeps.Need {
-	sources := t.Sources(s)
+func (t *Trails) Needs(s *Set) []instancedeps.Need { return t.needs(s, t.Sources(s)) }
+
+func (t *Trails) needs(s *Set, sources []Source) []instancedeps.Need {
 	if s.HasQuestions() {
 		var all strongest
 		for _, source := range slices.Concat(sources, t.unanswered(s, sources, s.tokens())) {

@@ -45,9 +45,9 @@ func (roles roleSet) beforeWeakening(role instancedeps.Role) roleSet {
 }
 
 type derived struct {
-	// byPart caches [Trails.byPart].
-	byPart *Set
-	only   []subset
+	// byPart caches [Trails.byPart], and common what [Trails.NeedsInCommon] makes of a shared set.
+	byPart, common *Set
+	only           []subset
 	// Each of these is valid once the flag beside it is set.
 	changing               *Set
 	blocks                 []string
@@ -80,7 +80,7 @@ func (s *Set) only(roles roleSet) *Set {
 			return known.set
 		}
 	}
-	sub := &Set{hop: s.hop, role: s.role, keys: s.keys, question: s.question, exact: s.exact.only(roles), summary: summary{roles: roles, traits: s.traits}}
+	sub := &Set{hop: s.hop, role: s.role, keys: s.keys, isShared: s.isShared, question: s.question, exact: s.exact.only(roles), summary: summary{roles: roles, traits: s.traits, weight: s.weight}}
 	if roles&supplying != 0 {
 		sub.sole, sub.many = s.sole, s.many
 	}

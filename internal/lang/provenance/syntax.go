@@ -15,8 +15,9 @@ import (
 type syntax struct {
 	native hcl.Expression
 	// roots are the first names of its references.
-	roots         []string
-	mayBeConstant bool
+	roots []string
+	// These have the results of the functions of the same names.
+	mayBeConstant, mayBeDocument bool
 }
 
 func (s *Shared) syntaxOf(expr hcl.Expression) *syntax {
@@ -29,7 +30,7 @@ func (s *Shared) syntaxOf(expr hcl.Expression) *syntax {
 			syn.roots = append(syn.roots, traversal.RootName())
 		}
 	}
-	if syn.mayBeConstant = mayBeConstant(syn.native, syn.roots); s.syntax == nil {
+	if syn.mayBeConstant, syn.mayBeDocument = mayBeConstant(syn.native, syn.roots), mayBeDocument(syn.native); s.syntax == nil {
 		s.syntax = map[hcl.Expression]*syntax{}
 	}
 	s.syntax[expr] = syn
@@ -110,8 +111,7 @@ func ReadWhole(expr hcl.Expression, allOfIt bool) (traversals []hcl.Traversal) {
 			operands = []hclsyntax.Expression{e.LHS, e.RHS}
 		}
 	case *hclsyntax.FunctionCallExpr:
-		name := strings.TrimPrefix(e.Name, "core::")
-		if _, modelled := models[name]; !modelled && !verdicts[name] && !slices.Contains([]string{"try", "can", "length"}, name) {
+		if readsAllArguments(strings.TrimPrefix(e.Name, "core::")) {
 			operands = e.Args
 		}
 	case *hclsyntax.TupleConsExpr:

@@ -49,6 +49,8 @@ type tree struct {
 
 	base   *tree
 	filter func(*Set) *Set
+	// build is set on a collection that has only its set so far: see document.go. It gives the base.
+	build func() *tree
 }
 
 // entry is an element of a collection. Its tree includes its key's provenance.
@@ -86,15 +88,31 @@ func (t *tree) with(set *Set) *tree {
 
 // core returns the leaf or collection below the filters.
 func (t *tree) core() *tree {
-	for t.base != nil {
+	for t.below() != nil {
 		t = t.base
 	}
 	return t
 }
 
+// below returns the base, which it may have to build.
+func (t *tree) below() *tree {
+	if t.build != nil {
+		t.base, t.filter, t.build = t.build(), func(s *Set) *Set { return s }, nil
+	}
+	return t.base
+}
+
+// isCollection builds no tree.
+func (t *tree) isCollection() bool {
+	for t.base != nil {
+		t = t.base
+	}
+	return t.collection || t.build != nil
+}
+
 // lift passes a set that f takes from the core through the filters.
 func (t *tree) lift(f func(core *tree) *Set) *Set {
-	if t.base != nil {
+	if t.below() != nil {
 		return t.filter(t.base.lift(f))
 	}
 	return f(t)
@@ -102,7 +120,7 @@ func (t *tree) lift(f func(core *tree) *Set) *Set {
 
 // rebuild applies the filters to a tree that f makes of the core.
 func (t *tree) rebuild(f func(core *tree) *tree) *tree {
-	if t.base != nil {
+	if t.below() != nil {
 		return t.base.rebuild(f).through(t.filter)
 	}
 	return f(t)
@@ -139,6 +157,7 @@ func (t *tree) all() *Set {
 		if t.trails != nil && len(sets) > 1 {
 			t.set = Union(t.trails.abbreviate(t.set).without(picks), t.set.fewTokens())
 		}
+		t.set = t.set.sharing()
 	}
 	t.cached = true
 	return t.set
@@ -151,7 +170,7 @@ func (t *tree) isEmpty() bool {
 
 // whole is all, and names the construct that made a collection count whole.
 func (t *tree) whole(cause instancedeps.Hop) *Set {
-	if t.core().collection {
+	if t.isCollection() {
 		return t.all().Via(cause)
 	}
 	return t.all()
