@@ -27,7 +27,7 @@ func (s *Schedule) Settle(now func(Wait) bool) error {
 	for e := range s.edges() {
 		next[e.from] = append(next[e.from], e.on)
 	}
-	r := resolver{Schedule: s, loops: &Components[Task]{Next: func(t Task) []Task { return next[t] }}}
+	r := resolver{Schedule: s, behindAll: map[Task][]Task{}, loops: &Components[Task]{Next: func(t Task) []Task { return next[t] }}}
 	firm := &Components[Task]{Next: r.awaitedInLoop}
 	for i := range s.tasks {
 		if t := Task(i); slices.Contains(r.awaitedInLoop(t), t) || (len(r.loops.Of(t).Members) > 1 && len(firm.Of(t).Members) > 1) {
@@ -52,6 +52,26 @@ type resolver struct {
 	loops *Components[Task]
 	// searches holds while no wait is added inside a component.
 	searches map[Task]*search
+	// behindAll caches [resolver.awaitedByAll].
+	behindAll map[Task][]Task
+}
+
+// awaitedByAll lists some tasks that each part of a join waits for. If one of them closes a
+// loop then every part does, so N waits on a join of M parts need not be split to learn that.
+func (r *resolver) awaitedByAll(join Task) []Task {
+	shared, ok := r.behindAll[join]
+	if !ok {
+		counts, parts := map[Task]int{}, r.tasks[join].waits
+		for _, part := range parts {
+			for _, t := range slices.Compact(slices.Sorted(slices.Values(r.awaitedInLoop(part.on)))) {
+				if counts[t]++; counts[t] == len(parts) && r.loops.Of(t) == r.loops.Of(join) {
+					shared = append(shared, t)
+				}
+			}
+		}
+		r.behindAll[join] = shared
+	}
+	return shared
 }
 
 // awaitedInLoop lists what a task waits for in its own component, by the kept waits.
@@ -70,7 +90,12 @@ func (r *resolver) offer(e edge, seen map[edge]bool) {
 	switch {
 	case r.loops.Of(e.from) != r.loops.Of(e.on):
 		r.keep(e)
+		delete(r.behindAll, e.from)
 	case e.Splits && r.tasks[e.on].join && e.on != e.from:
+		if slices.ContainsFunc(r.awaitedByAll(e.on), func(t Task) bool { return r.reaches(t, e.from) }) {
+			r.log("cannot wait, without a loop, for", e)
+			return
+		}
 		if seen == nil {
 			seen = map[edge]bool{}
 		}
@@ -85,6 +110,7 @@ func (r *resolver) offer(e edge, seen map[edge]bool) {
 	default:
 		r.keep(e)
 		r.searches = nil
+		delete(r.behindAll, e.from)
 	}
 }
 
