@@ -5,6 +5,7 @@ import (
 
 	"github.com/hashicorp/terraform/internal/addrs"
 	"github.com/hashicorp/terraform/internal/instancedeps"
+	"github.com/hashicorp/terraform/internal/lang/hoist"
 	"github.com/hashicorp/terraform/internal/plans"
 	"github.com/hashicorp/terraform/internal/tfdiags"
 )
@@ -41,6 +42,9 @@ func (r *applyRun) evaluate(ctx *BuiltinEvalContext, v GraphNodeExecutable) tfdi
 		var isPinned bool
 		if config.Expr, isPinned = r.pin(instancedeps.LocalAddr(n.Addr), config.Expr); !isPinned {
 			config.Expr = r.recalling(config.Expr)
+			if result, ok := r.once.ahead.LoadAndDelete(instancedeps.LocalAddr(n.Addr)); ok {
+				config.Expr = result.(*hoist.Result).Of(config.Expr)
+			}
 		}
 		val, diags := evaluateLocalValue(&config, n.Addr.LocalValue, n.Addr.String(), ctx)
 		defer ctx.NamedValues().SetLocalValue(n.Addr, val)

@@ -24,12 +24,17 @@ type applyValues struct {
 	// values has the planned value of each unfinished instance, and the decoded
 	// value of each finished one that has been read.
 	values map[instancedeps.Addr]cty.Value
+	// wholes has the value of each Resource that has been read since one of its instances was last revealed.
+	wholes map[instancedeps.Addr]func() (cty.Value, bool)
 	// standIns has the changes that give the values of instances that are left out, undecoded.
 	standIns map[instancedeps.Addr]*plans.ResourceInstanceChangeSrc
 }
 
 func newApplyValues(r *applyRun, changes *plans.Changes) *applyValues {
-	v := &applyValues{run: r, values: map[instancedeps.Addr]cty.Value{}, standIns: map[instancedeps.Addr]*plans.ResourceInstanceChangeSrc{}}
+	v := &applyValues{
+		run: r, values: map[instancedeps.Addr]cty.Value{}, wholes: map[instancedeps.Addr]func() (cty.Value, bool){},
+		standIns: map[instancedeps.Addr]*plans.ResourceInstanceChangeSrc{},
+	}
 	for _, change := range changes.Resources {
 		if change.DeposedKey == addrs.NotDeposed && change.Action != plans.NoOp {
 			v.values[instancedeps.InstanceAddr(change.Addr)] = change.After
@@ -51,12 +56,26 @@ func (v *applyValues) reveal(instance instancedeps.Addr) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	delete(v.values, instance)
+	if node := v.run.table.Nodes[instance]; node != nil && len(v.wholes) > 0 {
+		delete(v.wholes, instancedeps.ResourceAddr(node.Instance.ContainingResource()))
+	}
 }
 
 func (r *applyRun) resourceValue(addr addrs.AbsResource) (cty.Value, bool) {
 	if r.plan.UIMode == plans.DestroyMode {
 		return r.valueWithGaps(addr, r.plan.StandInValues)
 	}
+	v, resource := r.values, instancedeps.ResourceAddr(addr)
+	v.mu.Lock()
+	if v.wholes[resource] == nil {
+		v.wholes[resource] = sync.OnceValues(func() (cty.Value, bool) { return r.gather(addr) })
+	}
+	whole := v.wholes[resource]
+	v.mu.Unlock()
+	return whole()
+}
+
+func (r *applyRun) gather(addr addrs.AbsResource) (cty.Value, bool) {
 	node, config := r.table.Nodes[instancedeps.ResourceAddr(addr)], r.config.Resource(addr.Config())
 	if node == nil || config == nil {
 		return cty.NilVal, false

@@ -180,7 +180,7 @@ func (e *estate) planOpts(step runStep) *PlanOpts {
 	opts := &PlanOpts{
 		Mode: plans.NormalMode, SetVariables: testInputValuesUnset(e.config.Module.Variables),
 		SkipRefresh: step.noRefresh, DeferralAllowed: step.deferral,
-		Instances: InstancePlanOpts{Mode: instancedeps.PerInstance, Hints: step.hints, Selection: instancedeps.Selection{
+		Instances: InstancePlanOpts{Mode: instancedeps.PerInstance, Hints: step.hints, RefreshEarly: true, Selection: instancedeps.Selection{
 			Excludes: e.patterns(step.exclude), Replace: e.patterns(step.replace), Dependents: step.dependents, Related: step.related, KeepGoing: step.keepGoing,
 		}},
 	}

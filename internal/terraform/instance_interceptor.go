@@ -139,7 +139,7 @@ func (b *walkBase) begin(g *Graph, visit dag.WalkFunc) bool {
 // read was finished before the subgraph was made.
 func (b *walkBase) walkSubgraph(g *Graph, visit dag.WalkFunc) tfdiags.Diagnostics {
 	cache := &valueCache{}
-	return g.AcyclicGraph.Walk(func(v dag.Vertex) tfdiags.Diagnostics {
+	return b.walkReady(g, func(v dag.Vertex) tfdiags.Diagnostics {
 		if _, ok := v.(GraphNodeExecutable); ok {
 			b.subgraphCaches.Store(v, cache)
 			defer b.subgraphCaches.Delete(v)

@@ -11,6 +11,7 @@ import (
 	"github.com/hashicorp/terraform/internal/configs"
 	"github.com/hashicorp/terraform/internal/instancedeps"
 	"github.com/hashicorp/terraform/internal/instancedeps/analysis"
+	"github.com/hashicorp/terraform/internal/lang/hoist"
 	"github.com/hashicorp/terraform/internal/lang/marks"
 	"github.com/hashicorp/terraform/internal/tfdiags"
 )
@@ -77,7 +78,7 @@ func namedValueOnDemand(ctx *BuiltinEvalContext, name addrs.Referenceable) value
 	addr := analysis.NamedValue{Module: path, Name: name}.Addr()
 	return ctx.reader.cache.namedValue(ctx, addr, func(ctx *BuiltinEvalContext) valueResult {
 		if local, ok := name.(addrs.LocalValue); ok {
-			return evaluateAhead(ctx, path, addr, module.Locals[local.Name].Expr, EvalDataForNoInstanceKey)
+			return evaluateAhead(ctx, path, addr, module.Locals[local.Name].Expr, EvalDataForNoInstanceKey, !ctx.reader.plans())
 		}
 		variable := name.(addrs.InputVariable)
 		abs, config := variable.Absolute(path), module.Variables[variable.Name]
@@ -132,7 +133,7 @@ func givenValue(ctx *BuiltinEvalContext, addr addrs.AbsInputVariableInstance) (g
 	if instance.Key != addrs.NoKey && !base.valuesLoop && !base.impureInKnots[expr] {
 		expr = ctx.reader.cache.hoisted(parent).Expr(expr)
 	}
-	result := evaluateAhead(ctx, parent, instancedeps.VariableAddr(addr), expr, data)
+	result := evaluateAhead(ctx, parent, instancedeps.VariableAddr(addr), expr, data, false)
 	given.Value, given.SourceRange = result.val, tfdiags.SourceRangeFromHCL(n.Expr.Range())
 	return given, result.diags
 }
@@ -153,8 +154,9 @@ func pureContext(ctx *BuiltinEvalContext, module addrs.ModuleInstance) *BuiltinE
 	return pure
 }
 
-// evaluateAhead evaluates the expression of a named value in place of its vertex.
-func evaluateAhead(ctx *BuiltinEvalContext, module addrs.ModuleInstance, value instancedeps.Addr, expr hcl.Expression, data InstanceKeyEvalData) valueResult {
+// evaluateAhead evaluates the expression of a named value in place of its vertex. If keep is
+// set, the vertex may take the result.
+func evaluateAhead(ctx *BuiltinEvalContext, module addrs.ModuleInstance, value instancedeps.Addr, expr hcl.Expression, data InstanceKeyEvalData, keep bool) valueResult {
 	base, written, pure := ctx.reader.interceptor.base(), hcl.UnwrapExpression(expr), pureContext(ctx, module)
 	if ctx.reader.mustWaitFor(written) {
 		return notYet()
@@ -167,7 +169,10 @@ func evaluateAhead(ctx *BuiltinEvalContext, module addrs.ModuleInstance, value i
 	if isPinned && ctx.reader.readsFiles {
 		expr, pure.reader.pure = pinned{expr, &base.pins, value}, false
 	} else if expr == written {
-		expr = base.recalling(expr)
+		if expr = base.recalling(expr); keep && !base.readsOutside(written) {
+			result, _ := base.once.ahead.LoadOrStore(value, &hoist.Result{})
+			expr = result.(*hoist.Result).Of(expr)
+		}
 	}
 	val, diags := pure.EvaluationScope(nil, nil, data).EvalExpr(expr, cty.DynamicPseudoType)
 	if diags.HasErrors() {
@@ -255,7 +260,7 @@ func outputOnDemand(ctx *BuiltinEvalContext, addr addrs.AbsOutputValue, config *
 	key := instancedeps.OutputAddr(addr)
 	return ctx.reader.cache.namedValue(ctx, key, func(ctx *BuiltinEvalContext) (result valueResult) {
 		if result.val = (&nodeExpandOutput{Addr: addr.OutputValue, Overrides: ctx.Overrides()}).getOverrideValue(addr.Module); result.val == cty.NilVal {
-			result = evaluateAhead(ctx, addr.Module, key, config.Expr, EvalDataForNoInstanceKey)
+			result = evaluateAhead(ctx, addr.Module, key, config.Expr, EvalDataForNoInstanceKey, false)
 		}
 		result.val = markedIf(config.Ephemeral, marks.Ephemeral, markedIf(config.Sensitive, marks.Sensitive, result.val))
 		return result

@@ -49,3 +49,40 @@ func TestInstanceListsOfStockFormNoLoop(t *testing.T) {
 		"a refresh adds to the old lists": {before, {config: turned, refreshOnly: true, check: lists("b", nothing)}},
 	}.run(t)
 }
+
+// In each stage the read of x ends only once that of y in the last stage has, which stock would never start.
+func TestInstanceReadsWaitOnlyForTheirOwn(t *testing.T) {
+	const first = `data "t" "a" { for_each = local.keys }` + "\n"
+	for name, config := range map[string]string{
+		"directly": first + `data "t" "last" { for_each = local.keys; in = data.t.a[each.key].id }`,
+		"through a local and a resource": first + `
+			locals { ids = { for k, v in data.t.a : k => v.id } }
+			resource "t" "b" { for_each = local.keys; in = local.ids[each.key] }
+			data "t" "last" { for_each = local.keys; in = t.b[each.key].in }`,
+		"beside another": first + `
+			data "t" "b" { for_each = local.keys }
+			data "t" "last" { for_each = local.keys; in = [data.t.a[each.key].id, data.t.b[each.key].id] }`,
+		"through a module": first + `
+			module "m" { for_each = local.keys; source = "./m"; key = each.key; v = data.t.a[each.key].id }
+			data "t" "last" { for_each = local.keys; in = module.m[each.key].id }
+			-- m/main.tf --
+			variable "key" {}
+			variable "v" {}
+			data "t" "d" { in = var.v }
+			output "id" { value = data.t.d.id }`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			e := newEstate(t, false)
+			e.play(runStep{config: config})
+			e.cloud.begin(nil, func(call string) {
+				if call == "<data.a[x]" {
+					e.cloud.await("<data.last[y]")
+				}
+			})
+			_, diags := e.context(runStep{}).Plan(e.config, e.state, e.planOpts(runStep{}))
+			if diags.HasErrors() || len(e.cloud.complaints) > 0 {
+				t.Fatal(diags.Err(), e.cloud.complaints)
+			}
+		})
+	}
+}

@@ -21,6 +21,8 @@ type computedOnce struct {
 	// recall is made on first use, since an apply orders its tasks before the walk begins.
 	recall     *hoist.Cache
 	makeRecall sync.Once
+	// ahead has a *hoist.Result for each local value that an apply has evaluated ahead of its vertex.
+	ahead sync.Map
 	// variables has the last *preparedVariable of each *configs.Variable.
 	variables sync.Map
 	// settled has each Block address whose instances will not change in this walk

@@ -15,7 +15,8 @@ type InstancePlanOpts struct {
 	// Hints lets the diagnostics speak of the options of the command line. FailFast is
 	// set if that one is given.
 	Hints, FailFast bool
-	// RefreshEarly lets objects be read ahead of their vertices: see instance_plan_refresh.go.
+	// RefreshEarly lets objects and data sources be read ahead of their turn: see
+	// instance_plan_refresh.go and instance_plan_reads.go.
 	RefreshEarly bool
 
 	// plansWholeBlocks has a targeted plan take every instance of the blocks that it walks

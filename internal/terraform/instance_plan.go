@@ -1,7 +1,6 @@
 package terraform
 
 import (
-	"maps"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -106,8 +105,9 @@ type planRun struct {
 	views  atomic.Int64
 	// knotView is for the named values in knots, which may come before those that they
 	// read. It is nil without knots.
-	knotView *analysis.View
-	early    earlyReads
+	knotView   *analysis.View
+	hasRegions bool
+	early      earlyReads
 	// standIns becomes the plan's StandInValues.
 	standIns []*plans.ResourceInstanceChangeSrc
 
@@ -254,10 +254,12 @@ func (r *planRun) walk(g *Graph, visit dag.WalkFunc) tfdiags.Diagnostics {
 		}
 	}
 	defer r.early.finish(func(instancedeps.Addr) bool { return true })
-	starts, planned := map[dag.Vertex]*region{}, map[dag.Vertex]bool{}
+	starts, regionOf := map[dag.Vertex]*region{}, map[dag.Vertex]*region{}
 	for _, own := range r.findRegions(g) {
 		starts[own.start] = own
-		maps.Copy(planned, own.members)
+		for v := range own.members {
+			regionOf[v] = own
+		}
 	}
 	return g.AcyclicGraph.Walk(func(v dag.Vertex) tfdiags.Diagnostics {
 		defer logging.PanicHandler()
@@ -265,7 +267,7 @@ func (r *planRun) walk(g *Graph, visit dag.WalkFunc) tfdiags.Diagnostics {
 		switch {
 		case starts[v] != nil:
 			return r.planRegion(starts[v])
-		case planned[v]:
+		case regionOf[v] != nil && !regionOf[v].skipped:
 			return r.visitPlanned(v)
 		case !isBlock:
 			return visit(v)
@@ -335,7 +337,7 @@ func (r *planRun) execute(shared *BuiltinEvalContext, v GraphNodeExecutable) tfd
 			return r.validateEach(ctx, n)
 		}
 	case *NodeLocal:
-		if r.selection.OnDemand() || len(r.knots) > 0 { // it may have been evaluated on demand already
+		if r.hasRegions { // it may have been evaluated on demand already
 			own, config := *n, *n.Config
 			own.Config, config.Expr, v = &config, r.recalling(config.Expr), &own
 		}

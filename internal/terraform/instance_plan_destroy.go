@@ -14,9 +14,9 @@ type destroyPlanner struct{ *planRun }
 
 func (d destroyPlanner) walk(g *Graph, visit dag.WalkFunc) tfdiags.Diagnostics {
 	if !d.begin(g, visit) {
-		return g.AcyclicGraph.Walk(visit)
+		return d.walkReady(g, visit)
 	}
-	return g.AcyclicGraph.Walk(func(v dag.Vertex) tfdiags.Diagnostics {
+	return d.walkReady(g, func(v dag.Vertex) tfdiags.Diagnostics {
 		diags := visit(v)
 		if diags.HasErrors() {
 			d.destroyFailed(v, diags)

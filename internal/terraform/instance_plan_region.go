@@ -14,8 +14,8 @@ import (
 	"github.com/hashicorp/terraform/internal/tfdiags"
 )
 
-// region is a part of a plan's graph whose instances package demand plans: a knot or, under
-// targets, everything from the first resource block to the last.
+// region is a part of a plan's graph whose instances package demand plans: a knot, a chain
+// of data sources or, under targets, everything from the first resource block to the last.
 //
 // That is done at the vertex start, which all of the region follows. The walk then goes
 // through the region in stock's order, but evaluates only the named values.
@@ -24,14 +24,18 @@ type region struct {
 	members map[dag.Vertex]bool
 	// targeted is set if only what the targets need is planned.
 	targeted bool
+	// head is the first block of a chain of data sources. If it turns out to have one instance
+	// at most, skipped is set, and the members are visited as in stock.
+	head    *NodeAbstractResource
+	skipped bool
 }
 
-// regionStart is the start of the region that targets make.
-type regionStart struct{}
+// regionStart is the start of a region that is no knot.
+type regionStart struct{ name string }
 
-func (regionStart) Name() string { return "(what the targets need)" }
+func (s regionStart) Name() string { return "(" + s.name + ")" }
 
-// findRegions marks the blocks that are planned on demand. It may add a vertex to the graph.
+// findRegions may add vertices to the graph.
 func (r *planRun) findRegions(g *Graph) (regions []*region) {
 	for _, k := range r.knots {
 		own := &region{start: k.joins[0], members: map[dag.Vertex]bool{}}
@@ -43,42 +47,74 @@ func (r *planRun) findRegions(g *Graph) (regions []*region) {
 		regions = append(regions, own)
 	}
 	if r.facts.ValuesLoop = r.valuesLoop; r.selection.OnDemand() && !r.opts.Instances.plansWholeBlocks {
-		regions, r.askedFor = []*region{regionOfTargets(g, r.knotOf)}, map[instancedeps.Addr]bool{}
+		members := between(g, verticesWhere(g, func(v dag.Vertex) bool { return isDependableResource(v) || r.knotOf[v] != nil }))
+		regions, r.askedFor = []*region{{start: enclose(g, members, "what the targets need"), members: members, targeted: true}}, map[instancedeps.Addr]bool{}
+	} else if r.readsEarly() && len(r.knots) == 0 && !r.facts.PreDestroyRefresh {
+		regions = r.regionsOfReads(g)
 	}
 	for _, own := range regions {
+		if own.head == nil {
+			r.planOnDemand(own)
+		}
 		for v := range own.members {
-			switch n := v.(type) {
-			case *nodeExpandPlannableResource:
-				r.facts.Block(n.Addr).OnDemand = true
-			case *nodeExpandModule:
+			if n, ok := v.(*nodeExpandModule); ok {
 				r.expandedEarly[n.ModuleCall] = true
 			}
 		}
 	}
+	r.hasRegions = len(regions) > 0
 	return regions
 }
 
-func regionOfTargets(g *Graph, knotOf map[dag.Vertex]*knot) *region {
-	seeds := verticesWhere(g, func(v dag.Vertex) bool { return isDependableResource(v) || knotOf[v] != nil })
-	own := &region{start: g.Add(regionStart{}), members: map[dag.Vertex]bool{}, targeted: true}
-	behind := withAncestors(g, seeds)
-	for queue := seeds; len(queue) > 0; queue = queue[1:] {
-		if v := queue[0]; !own.members[v] && behind.Include(v) {
-			own.members[v], queue = true, append(queue, dag.AsVertexList(g.UpEdges(v))...)
+func (r *planRun) planOnDemand(own *region) {
+	for v := range own.members {
+		if n, ok := v.(*nodeExpandPlannableResource); ok {
+			r.facts.Block(n.Addr).OnDemand = true
 		}
 	}
+}
+
+// between returns some vertices, and all that lie on a way from one of them to another.
+func between(g *Graph, ends []dag.Vertex) map[dag.Vertex]bool {
+	members, behind := map[dag.Vertex]bool{}, withAncestors(g, ends)
+	for _, v := range withDescendants(g, ends, func(v dag.Vertex) bool { return behind.Include(v) }) {
+		members[v] = true
+	}
+	return members
+}
+
+// withDescendants lists some vertices and what comes after them, as far as a test holds.
+func withDescendants(g *Graph, start []dag.Vertex, within func(dag.Vertex) bool) (found []dag.Vertex) {
+	seen := map[dag.Vertex]bool{}
+	for queue := slices.Clone(start); len(queue) > 0; queue = queue[1:] {
+		if v := queue[0]; !seen[v] && within(v) {
+			seen[v], found, queue = true, append(found, v), append(queue, dag.AsVertexList(g.UpEdges(v))...)
+		}
+	}
+	return found
+}
+
+// enclose adds the start of a region, which follows all that the members need from outside.
+func enclose(g *Graph, members map[dag.Vertex]bool, name string) dag.Vertex {
+	behind, start := withAncestors(g, slices.Collect(maps.Keys(members))), g.Add(regionStart{name})
 	for _, v := range behind {
-		if own.members[v] {
-			g.Connect(dag.BasicEdge(v, own.start))
+		if members[v] {
+			g.Connect(dag.BasicEdge(v, start))
 		} else {
-			g.Connect(dag.BasicEdge(own.start, v))
+			g.Connect(dag.BasicEdge(start, v))
 		}
 	}
-	return own
+	return start
 }
 
 // planRegion plans the instances of a region.
 func (r *planRun) planRegion(own *region) tfdiags.Diagnostics {
+	if own.head != nil {
+		if own.skipped = !r.hasSeveralInstances(own.head); own.skipped {
+			return nil
+		}
+		r.locked(func() { r.planOnDemand(own) })
+	}
 	w := newDemandWalk(r, own)
 	driver := demand.New(w, r.analysis, demand.Options{Parallelism: cap(r.walker.Context.parallelSem), Sketches: own.targeted})
 	var diags tfdiags.Diagnostics

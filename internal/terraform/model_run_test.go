@@ -145,7 +145,7 @@ func (r *modelRun) tryPlan(c modelConfig, step modelStep) (*plans.Plan, tfdiags.
 	}
 	opts := &PlanOpts{Mode: plans.NormalMode, SetVariables: testInputValuesUnset(config.Module.Variables), DeferralAllowed: step.deferral}
 	if !step.on(c).stock {
-		opts.Instances.Mode, opts.Instances.plansWholeBlocks = instancedeps.PerInstance, step.wholeBlocks
+		opts.Instances = InstancePlanOpts{Mode: instancedeps.PerInstance, RefreshEarly: true, plansWholeBlocks: step.wholeBlocks}
 		opts.Instances.Selection = instancedeps.Selection{Dependents: step.dependents, KeepGoing: step.keepGoing}
 	}
 	if step.destroy {

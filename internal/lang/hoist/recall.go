@@ -39,12 +39,9 @@ func (r *recalled) Value(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
 	if r.inputs.boundIn(ctx) {
 		return r.Expression.Value(ctx)
 	}
-	read := make([]cty.Value, len(r.references))
-	for i, reference := range r.references {
-		var diags hcl.Diagnostics
-		if read[i], diags = reference.TraverseAbs(ctx); len(diags) > 0 {
-			return r.Expression.Value(ctx)
-		}
+	read, ok := readAll(r.references, ctx)
+	if !ok {
+		return r.Expression.Value(ctx)
 	}
 	// Equal values replace those that were kept, since the next reader is likely to have copies of them.
 	now := &recollection{read, sync.OnceValues(func() (cty.Value, hcl.Diagnostics) { return r.Expression.Value(ctx) })}
@@ -54,4 +51,39 @@ func (r *recalled) Value(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
 	r.last.Store(now)
 	val, diags := now.result()
 	return val, slices.Clip(diags)
+}
+
+func readAll(references []hcl.Traversal, ctx *hcl.EvalContext) ([]cty.Value, bool) {
+	read := make([]cty.Value, len(references))
+	for i, reference := range references {
+		var diags hcl.Diagnostics
+		if read[i], diags = reference.TraverseAbs(ctx); len(diags) > 0 {
+			return nil, false
+		}
+	}
+	return read, true
+}
+
+// Result keeps the last known value of one expression in one place, where [NewRecall] keeps
+// one for all places. The zero value is ready for use, and is safe for concurrent use.
+type Result struct{ last atomic.Pointer[recollection] }
+
+// Of returns an equivalent of the expression that gives that value again, while all that it refers to is the same.
+func (r *Result) Of(expr hcl.Expression) hcl.Expression { return kept{expr, r} }
+
+type kept struct {
+	hcl.Expression
+	*Result
+}
+
+func (k kept) Value(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
+	read, ok := readAll(k.Variables(), ctx)
+	if last := k.last.Load(); ok && last != nil && slices.EqualFunc(last.read, read, bulk.Same) {
+		return last.result()
+	}
+	val, diags := k.Expression.Value(ctx)
+	if ok && len(diags) == 0 && val.IsWhollyKnown() {
+		k.last.Store(&recollection{read, func() (cty.Value, hcl.Diagnostics) { return val, nil }})
+	}
+	return val, diags
 }
