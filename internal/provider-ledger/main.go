@@ -5,6 +5,7 @@
 //	provider "ledger" {
 //	  file  = "ledger.txt"
 //	  delay = "100ms" # for each change, which takes effect halfway through
+//	  read_delay = "100ms" # for each refresh
 //	}
 //
 //	resource "ledger_object" "a" {
@@ -17,6 +18,7 @@
 package main
 
 import (
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -43,8 +45,8 @@ func main() {
 type provider struct {
 	providers.Interface // answers the calls that the ledger has no part in
 
-	file  string
-	delay time.Duration
+	file             string
+	delay, readDelay time.Duration
 }
 
 var objectSchema = &configschema.Block{Attributes: map[string]*configschema.Attribute{
@@ -57,8 +59,9 @@ var objectSchema = &configschema.Block{Attributes: map[string]*configschema.Attr
 func (*provider) GetProviderSchema() providers.GetProviderSchemaResponse {
 	return providers.GetProviderSchemaResponse{
 		Provider: providers.Schema{Body: &configschema.Block{Attributes: map[string]*configschema.Attribute{
-			"file":  {Type: cty.String, Required: true},
-			"delay": {Type: cty.String, Optional: true},
+			"file":       {Type: cty.String, Required: true},
+			"delay":      {Type: cty.String, Optional: true},
+			"read_delay": {Type: cty.String, Optional: true},
 		}}},
 		ResourceTypes: map[string]providers.Schema{"ledger_object": {Body: objectSchema}},
 	}
@@ -70,9 +73,9 @@ func (*provider) GetResourceIdentitySchemas() (resp providers.GetResourceIdentit
 
 func (p *provider) ConfigureProvider(req providers.ConfigureProviderRequest) (resp providers.ConfigureProviderResponse) {
 	p.file = text(req.Config, "file")
-	if delay := text(req.Config, "delay"); delay != "" {
+	for name, delay := range map[string]*time.Duration{"delay": &p.delay, "read_delay": &p.readDelay} {
 		var err error
-		p.delay, err = time.ParseDuration(delay)
+		*delay, err = time.ParseDuration(cmp.Or(text(req.Config, name), "0"))
 		resp.Diagnostics = resp.Diagnostics.Append(err)
 	}
 	return resp
@@ -85,7 +88,8 @@ func (*provider) UpgradeResourceState(req providers.UpgradeResourceStateRequest)
 	return resp
 }
 
-func (*provider) ReadResource(req providers.ReadResourceRequest) providers.ReadResourceResponse {
+func (p *provider) ReadResource(req providers.ReadResourceRequest) providers.ReadResourceResponse {
+	time.Sleep(p.readDelay)
 	return providers.ReadResourceResponse{NewState: req.PriorState}
 }
 

@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 )
 
 // idiom is a way of writing that real configurations have, and that once cost Strand more than it should.
@@ -77,7 +78,7 @@ var idioms = map[string]idiom{
 		variable "settings" { type = map(map(string)) }
 		locals { context = { name = var.name, settings = var.settings } }
 		resource "terraform_data" "this" { input = local.context.settings[var.name].option0 }`},
-	"distinct_rules": {quadratic: true, root: `
+	"distinct_rules": {root: `
 		resource "terraform_data" "group" {
 			count = 2
 			input = count.index
@@ -184,34 +185,62 @@ func (b *bench) planAndApply(p program, i idiom, n int) (result costs, err error
 	return result, err
 }
 
+// contender is a program with a size.
+type contender struct {
+	program
+	n int
+}
+
+// compare returns the costs of an idiom for each contender. Where one run comes close to a bound,
+// noise could decide, so they take turns and each figure is the median of several.
+func (b *bench) compare(i idiom, isClose func([]costs) bool, contenders ...contender) ([]costs, error) {
+	const closeRounds = 5
+	runs, medians := make([][]costs, len(contenders)), make([]costs, len(contenders))
+	for round, rounds := 0, 1; round < rounds; round++ {
+		for k, c := range contenders {
+			result, err := b.planAndApply(c.program, i, c.n)
+			if err != nil {
+				return nil, err
+			}
+			runs[k] = append(runs[k], result)
+			for phase := range result {
+				medians[k][phase] = cost{cpu: medianCPU(runs[k], phase), memory: median(runs[k], func(run costs) int64 { return run[phase].memory })}
+			}
+		}
+		if round == 0 && isClose(medians) {
+			rounds = closeRounds
+		}
+	}
+	return medians, nil
+}
+
 func (b *bench) idioms() error {
-	const n, factor, cpuBound, memoryBound, growthBound = 300, 4, 1.1, 1.25, 5
+	const n, factor, cpuBound, memoryBound, growthBound, closeTo = 300, 4, 1.1, 1.25, 5, 0.8
 	heading(fmt.Sprintf("Strand at N = %d: CPU time at most %g times, and memory %g times, that of the better peer. At N = %d, at most %d times its own CPU time.",
 		n, cpuBound, memoryBound, factor*n, growthBound), "", "plan", "apply", "memory", "larger")
+	best := func(all []costs, phase int) time.Duration { return min(all[1][phase].cpu, all[2][phase].cpu) }
+	both := func(c costs) time.Duration { return c[planPhase].cpu + c[applyPhase].cpu }
 	for _, name := range slices.Sorted(maps.Keys(idioms)) {
-		own, err := b.planAndApply(b.strand, idioms[name], n)
-		if err != nil {
-			return fmt.Errorf("%s: %w", name, err)
-		}
-		cells := []string{name, seconds(own[planPhase].cpu), seconds(own[applyPhase].cpu), "", ""}
-		if !idioms[name].ownOnly && b.limit > 0 {
-			stock, stockErr := b.planAndApply(b.stock, idioms[name], n)
-			tofu, tofuErr := b.planAndApply(b.opentofu, idioms[name], n)
-			if err := errors.Join(stockErr, tofuErr); err != nil {
-				return fmt.Errorf("%s: %w", name, err)
-			}
-			for _, phase := range []int{planPhase, applyPhase} {
-				cells[1+phase] = b.atMost(cpuBound, own[phase].cpu, min(stock[phase].cpu, tofu[phase].cpu))
-			}
-			memory := float64(own.peak()) / float64(min(stock.peak(), tofu.peak()))
-			cells[3] = b.judge(fmt.Sprintf("%.2fx", memory), memory <= memoryBound)
-		}
-		if !idioms[name].quadratic {
-			large, err := b.planAndApply(b.strand, idioms[name], factor*n)
+		i, cells := idioms[name], []string{name, "", "", "", ""}
+		if !i.ownOnly && b.limit > 0 {
+			all, err := b.compare(i, func(all []costs) bool {
+				return max(ratio(all[0][planPhase].cpu, best(all, planPhase)), ratio(all[0][applyPhase].cpu, best(all, applyPhase))) > closeTo*cpuBound
+			}, contender{b.strand, n}, contender{b.stock, n}, contender{b.opentofu, n})
 			if err != nil {
 				return fmt.Errorf("%s: %w", name, err)
 			}
-			cells[4] = b.atMost(growthBound, large[planPhase].cpu+large[applyPhase].cpu, own[planPhase].cpu+own[applyPhase].cpu)
+			for _, phase := range []int{planPhase, applyPhase} {
+				cells[1+phase] = b.atMost(cpuBound, all[0][phase].cpu, best(all, phase))
+			}
+			memory := float64(all[0].peak()) / float64(min(all[1].peak(), all[2].peak()))
+			cells[3] = b.judge(fmt.Sprintf("%.2fx", memory), memory <= memoryBound)
+		}
+		if !i.quadratic {
+			all, err := b.compare(i, func(all []costs) bool { return ratio(both(all[1]), both(all[0])) > 0.9*growthBound }, contender{b.strand, n}, contender{b.strand, factor * n})
+			if err != nil {
+				return fmt.Errorf("%s: %w", name, err)
+			}
+			cells[4] = b.atMost(growthBound, both(all[1]), both(all[0]))
 		}
 		row(cells...)
 	}

@@ -27,8 +27,8 @@ type losses struct {
 // at once, unless it is slow, as these are.
 func (b *bench) kill() error {
 	const existing, added = 300, 200
-	plugins := filepath.Join(b.scratch, "plugins")
-	if err := ledger.Install("tree", plugins); err != nil {
+	plugins, err := b.ledgerPlugins()
+	if err != nil {
 		return err
 	}
 	heading(fmt.Sprintf("Objects created but missing from a readable state, over %d kills of an apply that adds to %d objects, at 100 ms a call.", b.kills, existing),

@@ -22,7 +22,7 @@ import (
 type bench struct {
 	ctx                     context.Context
 	strand, stock, opentofu program
-	unpatched               string
+	unpatched, tools        string
 
 	shapes   []string
 	n, large int
@@ -46,11 +46,13 @@ type suite struct {
 var suites = []suite{
 	{"floor", (*bench).floor},
 	{"scaling", (*bench).scaling},
+	{"huge", (*bench).huge},
 	{"target", (*bench).target},
 	{"fanin", (*bench).fanin},
 	{"idioms", (*bench).idioms},
 	{"small", (*bench).small},
 	{"stragglers", (*bench).stragglers},
+	{"reads", (*bench).reads},
 	{"roll", (*bench).roll},
 	{"kill", (*bench).kill},
 	{"plot", (*bench).plot},
@@ -95,17 +97,17 @@ func (b *bench) parseFlags() ([]string, error) {
 	for _, s := range suites {
 		names = append(names, s.name)
 	}
-	tools := cmp.Or(os.Getenv("TOOLS"), ".tools")
+	b.tools = cmp.Or(os.Getenv("TOOLS"), ".tools")
 	b.strand.name, b.stock.name, b.opentofu.name = "Strand", "Terraform", "OpenTofu"
 	suiteList := flag.String("suites", strings.Join(names, ","), "the suites to run")
 	shapeList := flag.String("shapes", strings.Join(scalingShapes, ","), "the shapes for floor and scaling")
 	flag.StringVar(&b.strand.path, "strand", "bin/terraform", "the binary under test")
-	flag.StringVar(&b.stock.path, "terraform", filepath.Join(tools, "bin", "terraform"), "stock Terraform")
-	flag.StringVar(&b.opentofu.path, "tofu", filepath.Join(tools, "bin", "tofu"), "OpenTofu")
+	flag.StringVar(&b.stock.path, "terraform", filepath.Join(b.tools, "bin", "terraform"), "stock Terraform")
+	flag.StringVar(&b.opentofu.path, "tofu", filepath.Join(b.tools, "bin", "tofu"), "OpenTofu")
 	flag.StringVar(&b.unpatched, "unpatched", "", "upstream without Strand's features (default: build it)")
 	flag.IntVar(&b.n, "n", 1000, "instances in each stage, for floor and scaling")
 	flag.IntVar(&b.large, "large", 10000, "the size to which scaling and plot go")
-	flag.DurationVar(&b.limit, "limit", time.Minute, "when to stop a peer's command in floor and plot; 0 leaves the peers out")
+	flag.DurationVar(&b.limit, "limit", 15*time.Second, "when to stop a peer's command in plot; 0 leaves the peers out of plot and idioms")
 	flag.IntVar(&b.kills, "kills", 40, "how many times to kill each program")
 	flag.StringVar(&b.svg, "svg", "bin/performance.svg", "where plot writes")
 	flag.Parse()
@@ -113,7 +115,7 @@ func (b *bench) parseFlags() ([]string, error) {
 	if flag.NArg() > 0 || min(b.n, b.large, b.kills) < 1 {
 		return nil, errors.New("there are no arguments but flags, and -n, -large and -kills are at least 1")
 	}
-	for _, path := range []*string{&b.strand.path, &b.stock.path, &b.opentofu.path, &b.unpatched} {
+	for _, path := range []*string{&b.strand.path, &b.stock.path, &b.opentofu.path, &b.unpatched, &b.tools} {
 		if *path != "" {
 			var err error
 			if *path, err = filepath.Abs(*path); err != nil {

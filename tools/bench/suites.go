@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -15,7 +16,7 @@ func (b *bench) peers() []program { return []program{b.stock, b.opentofu} }
 
 func (b *bench) floor() error {
 	const bound = 2
-	phaseHeading(fmt.Sprintf("CPU time at N = %d, at most %d times the floor (OpenTofu on counted). A dash: not done in %v.", b.n, bound, b.limit), "")
+	phaseHeading(fmt.Sprintf("CPU time at N = %d, at most %d times the floor (OpenTofu on counted).", b.n, bound), "")
 	floor, err := b.measure(b.opentofu, "counted", b.n, patience)
 	if err != nil {
 		return err
@@ -30,16 +31,6 @@ func (b *bench) floor() error {
 			return err
 		}
 		phaseRow(shape+", Strand", func(phase int) string { return b.atMost(bound, own[phase].cpu, floor[phase].cpu) })
-		if b.limit == 0 {
-			continue
-		}
-		for _, peer := range b.peers() {
-			result, err := b.measure(peer, shape, b.n, b.limit)
-			if err != nil {
-				return err
-			}
-			cpuRow(shape+", "+peer.name, result)
-		}
 	}
 	return nil
 }
@@ -57,10 +48,24 @@ func (b *bench) scaling() error {
 		if err != nil {
 			return err
 		}
-		peak := large.peak()
-		phaseRow(shape, func(phase int) string { return b.atMost(bound, large[phase].cpu, base[phase].cpu) },
-			b.judge(fmt.Sprintf("%.2f GB", float64(peak)/1e9), peak < maxMemory))
+		phaseRow(shape, func(phase int) string { return b.atMost(bound, large[phase].cpu, base[phase].cpu) }, b.memoryUnder(maxMemory, large.peak()))
 	}
+	return nil
+}
+
+func (b *bench) huge() error {
+	const maxMemory, bound = 4e9, 4.5
+	n := (10*b.large + 2) / 3
+	phaseHeading(fmt.Sprintf("Strand's CPU time for %d instances, at most %g times that for %d, in under 4 GB.", 3*n, bound, 3*b.large), "", "peak memory")
+	base, err := b.measure(b.strand, "chain", b.large, patience)
+	if err != nil {
+		return err
+	}
+	huge, err := b.measure(b.strand, "chain", n, patience)
+	if err != nil {
+		return err
+	}
+	phaseRow("chain", func(phase int) string { return b.atMost(bound, huge[phase].cpu, base[phase].cpu) }, b.memoryUnder(maxMemory, huge.peak()))
 	return nil
 }
 
@@ -132,19 +137,23 @@ func (b *bench) small() error {
 }
 
 func medianCPU(runs []costs, phase int) time.Duration {
-	var times []time.Duration
+	return median(runs, func(run costs) time.Duration { return run[phase].cpu })
+}
+
+func median[T cmp.Ordered](runs []costs, figure func(costs) T) T {
+	var figures []T
 	for _, run := range runs {
-		times = append(times, run[phase].cpu)
+		figures = append(figures, figure(run))
 	}
-	slices.Sort(times)
-	return times[len(times)/2]
+	slices.Sort(figures)
+	return figures[len(figures)/2]
 }
 
 func (b *bench) stragglers() error {
 	// With fewer keys than the default parallelism, only dependencies make an instance wait.
 	const n, bound = 8, 1.15
 	heading(fmt.Sprintf("Wall time of stragglers and slow_destroys at N = %d: Strand at most %g times the critical path, %v.", n, bound, criticalPath), "", "create", "replace", "destroy")
-	for _, p := range append(b.peers(), b.strand) {
+	for _, p := range []program{b.stock, b.strand} {
 		result, err := b.measure(p, "stragglers", n, patience)
 		if err != nil {
 			return err
@@ -155,7 +164,7 @@ func (b *bench) stragglers() error {
 		}
 		cells := []string{p.name}
 		for _, wall := range []time.Duration{result[applyPhase].wall, destroys[1].wall, destroys[2].wall} {
-			cells = append(cells, b.judge(fmt.Sprintf("%s (%.2fx)", seconds(wall), ratio(wall, criticalPath)), p != b.strand || ratio(wall, criticalPath) <= bound))
+			cells = append(cells, b.wallAtMost(bound, p, wall, criticalPath))
 		}
 		row(cells...)
 	}

@@ -69,3 +69,13 @@ func (b *bench) atMost(bound float64, got, base time.Duration) string {
 	}
 	return b.judge(fmt.Sprintf("%s (%.2fx)", seconds(got), ratio(got, base)), ratio(got, base) <= bound)
 }
+
+// wallAtMost is atMost for a wall time of any program. The bound holds for Strand alone.
+func (b *bench) wallAtMost(bound float64, p program, got, base time.Duration) string {
+	return b.judge(fmt.Sprintf("%s (%.2fx)", seconds(got), ratio(got, base)), p != b.strand || ratio(got, base) <= bound)
+}
+
+// memoryUnder shows a peak, which must stay under bound.
+func (b *bench) memoryUnder(bound, peak int64) string {
+	return b.judge(fmt.Sprintf("%.2f GB", float64(peak)/1e9), peak < bound)
+}
