@@ -80,3 +80,15 @@ Options for incomplete runs:
 
   -resume             Apply what remains of a saved plan after a failure or an
                       interrupt. Refuses if anything else would change.` + guardHelp + selectionIntro + targetOption + selectionOptions
+
+const importHelp = `
+
+  -allow-deferral         Evaluate only what the imported instance needs, so
+                          that an unknown count, for_each or provider
+                          configuration elsewhere does not stop the import.`
+
+const testHelp = `
+
+  -allow-deferral       Let each run defer what hangs on an unknown count,
+                        for_each or provider configuration. A later run takes
+                        it up.`

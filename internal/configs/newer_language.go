@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/hashicorp/terraform/version"
 )
@@ -36,8 +35,8 @@ func refuseNewer(diags hcl.Diagnostics, feature, release string, where hcl.Range
 	})
 }
 
-// explainNewerLanguage refuses each use in a file of the language of a later
-// release. Without this, actions are silently ignored, and the rest reads as a
+// explainNewerLanguage refuses each use in a file of what Strand lacks of a later
+// release's language. Without this, actions are silently ignored, and the rest reads as a
 // typing mistake.
 func explainNewerLanguage(file hcl.Body, diags hcl.Diagnostics) hcl.Diagnostics {
 	refuse := func(feature, release string, where hcl.Range) { diags = refuseNewer(diags, feature, release, where) }
@@ -54,10 +53,8 @@ func explainNewerLanguage(file hcl.Body, diags hcl.Diagnostics) hcl.Diagnostics 
 			}
 		}
 	}
-	for _, newer := range [][2]string{{"variable", "const"}, {"variable", "deprecated"}, {"output", "deprecated"}, {"output", "type"}} {
-		for _, attr := range argumentsOf(file, newer[0], newer[1]) {
-			refuse(fmt.Sprintf("The %q argument of %q blocks", attr.Name, newer[0]), "1.15", attr.NameRange)
-		}
+	for _, attr := range argumentsOf(file, "variable", "const") {
+		refuse(`The "const" argument of "variable" blocks`, "1.15", attr.NameRange)
 	}
 	for _, name := range []string{"source", "version"} {
 		for _, attr := range argumentsOf(file, "module", name) {
@@ -66,59 +63,7 @@ func explainNewerLanguage(file hcl.Body, diags hcl.Diagnostics) hcl.Diagnostics 
 			}
 		}
 	}
-	if native, ok := file.(*hclsyntax.Body); ok {
-		visitNodes(native, func(call *hclsyntax.FunctionCallExpr) {
-			if call.Name == "convert" || call.Name == "core::convert" {
-				refuse(`The "convert" function`, "1.15", call.NameRange)
-			}
-		})
-	}
 	return diags
-}
-
-// explainNewerCalls refuses a later meta-argument of module calls. In this
-// release its name is free, so it needs the called module to tell.
-func explainNewerCalls(root *Config, diags hcl.Diagnostics) hcl.Diagnostics {
-	const name = "ignore_nested_deprecations"
-	root.DeepEach(func(c *Config) {
-		if c.Parent == nil || c.Module.Variables[name] != nil {
-			return
-		}
-		call := c.Parent.Module.ModuleCalls[c.Path[len(c.Path)-1]]
-		if call.Config == nil { // "init -from-module" makes up a call with no body
-			return
-		}
-		if attr := argumentNamed(call.Config, name); attr != nil {
-			diags = refuseNewer(diags, fmt.Sprintf(`The %q argument of "module" blocks`, name), "1.15", attr.NameRange)
-		}
-	})
-	return diags
-}
-
-// explainNewerMocks rewords the refusal of a function in the mocked values of a test or mock data file.
-func explainNewerMocks(file hcl.Body, diags hcl.Diagnostics) hcl.Diagnostics {
-	native, ok := file.(*hclsyntax.Body)
-	if !ok {
-		return diags
-	}
-	visitNodes(native, func(attr *hclsyntax.Attribute) {
-		refusesCall := func(d *hcl.Diagnostic) bool {
-			return d.Summary == "Function calls not allowed" && d.Subject.Overlaps(attr.SrcRange)
-		}
-		if slices.Contains([]string{"defaults", "outputs", "values"}, attr.Name) && slices.ContainsFunc(diags, refusesCall) {
-			diags = refuseNewer(diags, "A function call in a mocked value", "1.15", attr.Expr.Range())
-		}
-	})
-	return diags
-}
-
-func visitNodes[N hclsyntax.Node](body *hclsyntax.Body, visit func(N)) {
-	_ = hclsyntax.VisitAll(body, func(node hclsyntax.Node) hcl.Diagnostics { // returns only what this function does
-		if wanted, ok := node.(N); ok {
-			visit(wanted)
-		}
-		return nil
-	})
 }
 
 // blocksOfType leaves it to the real decoding to report a malformed block.

@@ -73,7 +73,7 @@ func (s *Scope) borrowFunctions() bool {
 		return s.funcs, filesystemFunctions, templateFunctions
 	}
 	for name, fn := range map[string]function.Function{
-		"templatefile":   funcs.MakeTemplateFileFunc(s.BaseDir, all, immutableResults("templatefile", s.FunctionResults)),
+		"templatefile":   funcs.MakeTemplateFileFunc(s.BaseDir, all, s.checkedTemplates),
 		"templatestring": funcs.MakeTemplateStringFunc(all),
 	} {
 		fn = funcs.WithDescription(name, fn)

@@ -31,6 +31,8 @@ type fakeCloud struct {
 	drift map[string]string
 	// defers is the name of an object whose plan the provider asks to defer.
 	defers string
+	// defersBlank has it plan no value then, as for a Kubernetes manifest of an unknown kind.
+	defersBlank bool
 
 	fail         []string
 	before       func(call string)
@@ -120,7 +122,7 @@ func fakeCloudSchema() *providers.GetProviderSchemaResponse {
 	managed.Attributes["secret"] = &configschema.Attribute{Type: cty.String, Optional: true, WriteOnly: true}
 	managed.Attributes["legacy"] = &configschema.Attribute{Type: cty.List(cty.Object(map[string]cty.Type{"to": cty.String})), Optional: true}
 	schema := &providers.GetProviderSchemaResponse{
-		Provider:               providers.Schema{Body: &configschema.Block{Attributes: map[string]*configschema.Attribute{"host": text()}}},
+		Provider:               providers.Schema{Body: &configschema.Block{Attributes: map[string]*configschema.Attribute{"host": text(), "tag": text()}}},
 		ResourceTypes:          map[string]providers.Schema{},
 		DataSources:            map[string]providers.Schema{"t": {Body: &configschema.Block{Attributes: common()}}},
 		EphemeralResourceTypes: map[string]providers.Schema{"t": {Body: &configschema.Block{Attributes: common()}}},
@@ -178,6 +180,9 @@ func (p *fakeCloudProvider) call(sign string, obj, config cty.Value) tfdiags.Dia
 func (p *fakeCloudProvider) Stop() error { return p.cloud.call("stop", cty.True).Err() }
 
 func (p *fakeCloudProvider) ConfigureProvider(req providers.ConfigureProviderRequest) (resp providers.ConfigureProviderResponse) {
+	if req.ClientCapabilities.DeferralAllowed && !req.Config.IsWhollyKnown() {
+		p.cloud.complain("%s may defer all for an unknown configuration", "the provider")
+	}
 	if host := req.Config.GetAttr("host"); !host.IsNull() {
 		resp.Diagnostics = p.cloud.call("@"+textAttr(req.Config, "host"), host)
 	}
@@ -225,6 +230,9 @@ func (p *fakeCloudProvider) PlanResourceChange(req providers.PlanResourceChangeR
 		resp.Deferred = &providers.Deferred{Reason: providers.DeferredReasonAbsentPrereq}
 	}
 	resp.PlannedState, resp.Diagnostics = planned, p.call("?", planned, cty.True)
+	if resp.Deferred != nil && p.cloud.defersBlank {
+		resp.PlannedState, resp.RequiresReplace = cty.NullVal(planned.Type()), nil
+	}
 	return resp
 }
 

@@ -74,7 +74,7 @@ type walkBase struct {
 	// subgraphCaches has the cache of each vertex of a subgraph that is running.
 	subgraphCaches sync.Map
 	// finished is set when the walk is over. Evaluation is then stock's again,
-	// for the assertions of "terraform test".
+	// for the assertions of "terraform test", but that unknown keys stay unknown after a plan.
 	finished atomic.Bool
 
 	once computedOnce

@@ -55,14 +55,14 @@ func (d *instanceEvalData) reported(result valueResult) (cty.Value, tfdiags.Diag
 }
 
 func (d *instanceEvalData) GetLocalValue(addr addrs.LocalValue, rng tfdiags.SourceRange) (cty.Value, tfdiags.Diagnostics) {
-	if !d.onDemand() || d.Evaluator.NamedValues.HasLocalValue(addr.Absolute(d.ModulePath)) || d.Evaluator.Config.Descendant(d.Module).Module.Locals[addr.Name] == nil {
+	if !d.onDemand() || (!d.ctx.reader.impure && d.Evaluator.NamedValues.HasLocalValue(addr.Absolute(d.ModulePath))) || d.Evaluator.Config.Descendant(d.Module).Module.Locals[addr.Name] == nil {
 		return d.evaluationStateData.GetLocalValue(addr, rng)
 	}
 	return d.reported(namedValueOnDemand(d.ctx, addr))
 }
 
 func (d *instanceEvalData) GetInputVariable(addr addrs.InputVariable, rng tfdiags.SourceRange) (cty.Value, tfdiags.Diagnostics) {
-	if !d.onDemand() || d.Evaluator.NamedValues.HasInputVariableValue(addr.Absolute(d.ModulePath)) || d.Evaluator.Config.Descendant(d.Module).Module.Variables[addr.Name] == nil {
+	if !d.onDemand() || (!d.ctx.reader.impure && d.Evaluator.NamedValues.HasInputVariableValue(addr.Absolute(d.ModulePath))) || d.Evaluator.Config.Descendant(d.Module).Module.Variables[addr.Name] == nil {
 		return d.evaluationStateData.GetInputVariable(addr, rng)
 	}
 	return d.reported(namedValueOnDemand(d.ctx, addr))
@@ -150,7 +150,7 @@ func (r instanceReader) mustWaitFor(expr hcl.Expression) bool {
 
 func pureContext(ctx *BuiltinEvalContext, module addrs.ModuleInstance) *BuiltinEvalContext {
 	pure := moduleContext(ctx, module)
-	pure.reader.pure, pure.reader.picked = true, nil
+	pure.reader.pure, pure.reader.picked, pure.reader.filesMayChange = true, nil, false
 	return pure
 }
 
@@ -166,7 +166,7 @@ func evaluateAhead(ctx *BuiltinEvalContext, module addrs.ModuleInstance, value i
 	if ctx.reader.filesUnknown && base.readsOutside(written) {
 		expr = withoutFiles{written}
 	}
-	if isPinned && ctx.reader.readsFiles {
+	if isPinned && ctx.reader.readsFiles && !ctx.reader.impure {
 		expr, pure.reader.pure = pinned{expr, &base.pins, value}, false
 	} else if expr == written {
 		if expr = base.recalling(expr); keep && !base.readsOutside(written) {
@@ -254,7 +254,7 @@ func callKeysOnDemand(ctx *BuiltinEvalContext, addr addrs.AbsModuleCall, call *c
 }
 
 func outputOnDemand(ctx *BuiltinEvalContext, addr addrs.AbsOutputValue, config *configs.Output) valueResult {
-	if ctx.NamedValues().HasOutputValue(addr) {
+	if !ctx.reader.impure && ctx.NamedValues().HasOutputValue(addr) {
 		return valueResult{val: markedIf(config.Sensitive, marks.Sensitive, ctx.NamedValues().GetOutputValue(addr))}
 	}
 	key := instancedeps.OutputAddr(addr)

@@ -18,6 +18,8 @@ type InstancePlanOpts struct {
 	// RefreshEarly lets objects and data sources be read ahead of their turn: see
 	// instance_plan_refresh.go and instance_plan_reads.go.
 	RefreshEarly bool
+	// IgnorePreventDestroy is for the destroy that ends a test.
+	IgnorePreventDestroy bool
 
 	// plansWholeBlocks has a targeted plan take every instance of the blocks that it walks
 	// to the provider, as under -target-dependents. The tests compare with that.

@@ -35,6 +35,14 @@ func (r *planRun) admitUnknown() admitter {
 	}
 }
 
+// withImpureValues returns a context in which timestamp, uuid and bcrypt give a value. What is
+// known there, and not in the plan, is unknown in every plan, so there is no point in deferring for it.
+func withImpureValues(ctx *BuiltinEvalContext) *BuiltinEvalContext {
+	own := *ctx
+	own.reader.impure, own.reader.onDemand, own.reader.readsFiles, own.reader.cache = true, true, true, &valueCache{}
+	return &own
+}
+
 // refuseUnknownKeys returns the error that stock gives.
 func refuseUnknownKeys(ctx *BuiltinEvalContext, expr hcl.Expression, owner planned.Repetition) tfdiags.Diagnostics {
 	if owner.Argument == instancedeps.DeferredForEach {

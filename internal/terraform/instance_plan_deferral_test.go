@@ -141,6 +141,32 @@ func TestInstanceDeferral(t *testing.T) {
 			{edit: func(e *estate) { e.cloud.defers = "" }, deferral: true, did: "+a[x] +b[x] +c[x]"},
 			{set: "rev = 2", edit: func(e *estate) { e.cloud.defers = "a[x]" }, deferral: true, deferred: "a[x] b[x] c[x]", did: "~a[y] ~b[y]", held: "a[x] b[x] c[x]"},
 		},
+		"the provider asks, and plans no value": {
+			{config: chainConfig, edit: func(e *estate) { e.cloud.defers, e.cloud.defersBlank = "a[x]", true }, deferral: true, deferred: "a[x] b[x] c[x]", did: "+a[y] +b[y] +c[y]"},
+			{edit: func(e *estate) { e.cloud.defers = "" }, deferral: true, did: "+a[x] +b[x] +c[x]"},
+			{set: "rev = 2", edit: func(e *estate) { e.cloud.defers = "a[x]" }, deferral: true, deferred: "a[x] b[x] c[x]", did: "~a[y] ~b[y]", held: "a[x] b[x] c[x]"},
+		},
+		"a provider's timestamp defers nothing": {{config: twoOfA + `provider "t" { tag = timestamp() }`, deferral: true, did: "+a[0] +a[1]"}},
+		"nor does one that comes through named values": {{
+			config: twoOfA + `
+				locals { made = module.m.stamp }
+				module "m" { source = "./m"; prefix = uuid() }
+				provider "t" { alias = "inner"; host = t.a[0].name; tag = local.made }
+				resource "t" "b" { provider = t.inner }
+				-- m/main.tf --
+				variable "prefix" {}
+				output "stamp" { value = "${var.prefix} ${timestamp()}" }`,
+			deferral: true, did: "+a[0] +a[1] @a[0] +b",
+		}},
+		"beside a value that an apply makes known, it defers for one round": {
+			{
+				config: twoOfA + `
+					provider "t" { alias = "inner"; host = t.a[0].out; tag = timestamp() }
+					resource "t" "b" { provider = t.inner }`,
+				deferral: true, deferred: "b", did: "+a[0] +a[1]",
+			},
+			{deferral: true, did: "@a[0]#1 +b"},
+		},
 		"objects with keys of another kind are not orphaned": {
 			{config: seed + `resource "t" "b" { count = 2 }` + "\n" + `module "c" { source = "./c"; key = 0 }` + passThroughModule},
 			{

@@ -27,6 +27,9 @@ func (d destroyPlanner) walk(g *Graph, visit dag.WalkFunc) tfdiags.Diagnostics {
 
 func (d destroyPlanner) execute(ctx *BuiltinEvalContext, n GraphNodeExecutable) tfdiags.Diagnostics {
 	defer d.acquire()()
+	if destroy, ok := n.(*NodePlanDestroyableResourceInstance); ok && d.opts.Instances.IgnorePreventDestroy {
+		destroy.Config = unprotected(destroy.Config)
+	}
 	if len(d.knots) > 0 {
 		return d.run(d.contextFor(ctx, n), n)
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/hashicorp/terraform/internal/instancedeps/planned"
 	"github.com/hashicorp/terraform/internal/lang/provenance"
 	"github.com/hashicorp/terraform/internal/plans"
+	"github.com/hashicorp/terraform/internal/plans/deferring"
 	"github.com/hashicorp/terraform/internal/providers"
 	"github.com/hashicorp/terraform/internal/tfdiags"
 )
@@ -55,6 +56,8 @@ func (r *planRun) planInstance(ctx *BuiltinEvalContext, n *NodePlannableResource
 			ctx.Changes().RemoveResourceInstanceChange(n.Addr, addrs.NotDeposed) // as after a failed postcondition
 		}
 		r.standIn(ctx, n.NodeAbstractResourceInstance, o)
+	case o.DeferredChange != nil && o.DeferredChange.Change.After.IsNull():
+		r.standIn(ctx, n.NodeAbstractResourceInstance, o) // a provider that defers need not plan a value
 	case o.DeferredChange != nil:
 		o.Value = o.DeferredChange.Change.After
 		writeStandIn(ctx, o)
@@ -210,7 +213,12 @@ func (r *planRun) planProvider(ctx *BuiltinEvalContext, n *NodeApplyableProvider
 		b = r.inherited(r.facts.Upstream(addr), false)
 	})
 	if needed && b.None() && r.facts.DeferralAllowed && !providerConfigKnown(ctx, n) {
-		r.locked(func() { b.DeferredBy = r.facts.BehindUnknown(addr, addr.Name) })
+		if providerConfigKnown(withImpureValues(ctx), n) {
+			// No apply would make it known. The provider gets it as in a plain plan, and may not defer for it.
+			ctx.DeferralsValue = deferring.NewDeferred(false)
+		} else {
+			r.locked(func() { b.DeferredBy = r.facts.BehindUnknown(addr, addr.Name) })
+		}
 	}
 	if needed && b.None() {
 		diags = r.run(ctx, n)
@@ -229,7 +237,7 @@ func providerConfigKnown(ctx *BuiltinEvalContext, n *NodeApplyableProvider) bool
 	if err != nil || n.Config == nil || schema.Provider.Body == nil {
 		return true
 	}
-	val, _, diags := ctx.EvaluateBlock(buildProviderConfig(ctx, n.Addr, n.Config), schema.Provider.Body, nil, EvalDataForNoInstanceKey)
+	val, _, diags := readingFilesAfresh(ctx).EvaluateBlock(buildProviderConfig(ctx, n.Addr, n.Config), schema.Provider.Body, nil, EvalDataForNoInstanceKey)
 	return diags.HasErrors() || val.IsWhollyKnown()
 }
 

@@ -47,6 +47,10 @@ type instanceReader struct {
 	// pure makes uuid, timestamp and bcrypt unknown. Only the vertex of a named
 	// value may call them, so that all its readers see one result.
 	pure bool
+	// impure has them give a value even in a plan, for which every named value is evaluated anew.
+	impure bool
+	// filesMayChange keeps what file functions return from being remembered.
+	filesMayChange bool
 	// stockRepetition leaves count and for_each to stock.
 	stockRepetition bool
 }
@@ -57,17 +61,20 @@ func (r instanceReader) active() bool {
 
 // adaptScope makes a scope read through the context's interceptor.
 func (ctx *BuiltinEvalContext) adaptScope(scope *lang.Scope, data *evaluationStateData) {
-	if !ctx.reader.active() {
+	if ctx.reader.filesMayChange || ctx.reader.impure {
+		scope.FunctionResults = lang.NewFunctionResultsTable(nil)
+	}
+	if !ctx.reader.active() && !ctx.reader.plans() {
 		return
 	}
 	// Whatever lies in a knot may come before the named values that it reads.
-	if len(ctx.reader.interceptor.base().knots) > 0 && !ctx.reader.onDemand && !ctx.reader.evaluatedOnly {
+	if ctx.reader.active() && len(ctx.reader.interceptor.base().knots) > 0 && !ctx.reader.onDemand && !ctx.reader.evaluatedOnly {
 		ahead := *ctx
 		ahead.reader.onDemand, ahead.reader.readsFiles, ahead.reader.cache = true, true, cmp.Or(ctx.reader.cache, &valueCache{})
 		ctx = &ahead
 	}
 	scope.Data = &instanceEvalData{evaluationStateData: data, ctx: ctx, self: scope.SelfAddr}
-	scope.PureOnly = scope.PureOnly || ctx.reader.pure
+	scope.PureOnly = (scope.PureOnly || ctx.reader.pure) && !ctx.reader.impure
 }
 
 // instanceEvalData is the data of one scope, which one goroutine uses.
@@ -100,7 +107,7 @@ func (d *instanceEvalData) GetResource(addr addrs.Resource, rng tfdiags.SourceRa
 	reader, abs := d.ctx.reader, addr.Absolute(d.ModulePath)
 	group := instancedeps.ResourceAddr(abs)
 	switch {
-	case !reader.active():
+	case !reader.active() && !reader.interceptor.keysUnknown(group):
 		return d.evaluationStateData.GetResource(addr, rng)
 	case addr.Mode == addrs.EphemeralResourceMode && ((reader.onDemand && !d.Evaluator.Instances.AllInstances().HasResource(abs)) || reader.interceptor.keysUnknown(group)):
 		return cty.DynamicVal.Mark(marks.Ephemeral), nil
@@ -194,12 +201,12 @@ func decodeObject(e *Evaluator, addr addrs.AbsResourceInstance, obj *states.Reso
 func (d *instanceEvalData) GetModule(addr addrs.ModuleCall, rng tfdiags.SourceRange) (cty.Value, tfdiags.Diagnostics) {
 	reader, call := d.ctx.reader, addr.Absolute(d.ModulePath)
 	config := d.Evaluator.Config.Descendant(d.Module.Child(addr.Name))
-	if !reader.active() || config == nil {
-		return d.evaluationStateData.GetModule(addr, rng)
-	}
 	key := instancedeps.CallAddr(call)
 	if reader.interceptor.keysUnknown(key) {
 		return cty.DynamicVal, nil
+	}
+	if !reader.active() || config == nil {
+		return d.evaluationStateData.GetModule(addr, rng)
 	}
 	// A reference to one output waits for that output alone, and the others may
 	// even depend on the reader.

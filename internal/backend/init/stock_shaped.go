@@ -2,9 +2,7 @@ package init
 
 import (
 	"fmt"
-	"os"
 	"slices"
-	"strings"
 
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
@@ -16,15 +14,10 @@ import (
 
 // difference is how stock's schema for a backend differs from that of our older code.
 type difference struct {
-	missing      []argument // stock has them, and we cannot honour them
-	removed      []string   // arguments that stock no longer has
-	singleBlocks []string   // a list of at most one block here, a single block in stock
-}
-
-type argument struct {
-	name string // NAME, or BLOCK.NAME
-	typ  cty.Type
-	env  string // the variable that sets it in stock, if any
+	removed      []string // arguments that stock no longer has
+	singleBlocks []string // a list of at most one block here, a single block in stock
+	// check, if not nil, refuses the values that stock refuses.
+	check func(config cty.Value) tfdiags.Diagnostics
 }
 
 // stockShaped gives a backend exactly stock's schema. A working directory
@@ -45,13 +38,6 @@ func (b *stockShaped) ConfigSchema() *configschema.Block {
 	for _, name := range b.singleBlocks {
 		schema.BlockTypes[name] = &configschema.NestedBlock{Block: schema.BlockTypes[name].Block, Nesting: configschema.NestingSingle}
 	}
-	for _, arg := range b.missing {
-		attrs, name := schema.Attributes, arg.name
-		if block, inner, nested := strings.Cut(name, "."); nested {
-			attrs, name = schema.BlockTypes[block].Attributes, inner
-		}
-		attrs[name] = &configschema.Attribute{Type: arg.typ, Optional: true}
-	}
 	return schema
 }
 
@@ -69,12 +55,14 @@ func (b *stockShaped) Configure(config cty.Value) tfdiags.Diagnostics {
 	if diags.HasErrors() {
 		return diags
 	}
-	return b.ignoredVariables().Append(b.Backend.Configure(older))
+	return b.Backend.Configure(older)
 }
 
 // older converts a configuration to the older schema, if that loses nothing.
-func (b *stockShaped) older(config cty.Value) (cty.Value, tfdiags.Diagnostics) {
-	diags := b.refuseMissing(config)
+func (b *stockShaped) older(config cty.Value) (_ cty.Value, diags tfdiags.Diagnostics) {
+	if b.check != nil && !config.IsNull() {
+		diags = b.check(config)
+	}
 	if diags.HasErrors() || config.IsNull() {
 		return config, diags
 	}
@@ -93,41 +81,4 @@ func (b *stockShaped) older(config cty.Value) (cty.Value, tfdiags.Diagnostics) {
 		}
 	}
 	return cty.ObjectVal(attrs), diags
-}
-
-func (b *stockShaped) refuseMissing(config cty.Value) (diags tfdiags.Diagnostics) {
-	_ = cty.Walk(config, func(path cty.Path, value cty.Value) (bool, error) { // fails only if this function does
-		var names []string
-		for _, step := range path {
-			if attr, ok := step.(cty.GetAttrStep); ok {
-				names = append(names, attr.Name)
-			}
-		}
-		name := strings.Join(names, ".")
-		if !value.IsNull() && slices.ContainsFunc(b.missing, func(arg argument) bool { return arg.name == name }) {
-			diags = diags.Append(tfdiags.AttributeValue(
-				tfdiags.Error,
-				"Backend argument not available in Strand",
-				fmt.Sprintf("Strand's %s backend is that of Terraform 1.8, which does not have the argument %q. "+
-					"Remove the argument and run \"terraform init -reconfigure\", or use stock Terraform for this configuration.", b.name, name),
-				cty.GetAttrPath(names[0]),
-			))
-		}
-		return true, nil
-	})
-	return diags
-}
-
-// ignoredVariables only warns, because the cloud's provider reads the same variables.
-func (b *stockShaped) ignoredVariables() (diags tfdiags.Diagnostics) {
-	for _, arg := range b.missing {
-		if os.Getenv(arg.env) != "" {
-			diags = diags.Append(tfdiags.Sourceless(
-				tfdiags.Warning,
-				"Backend setting not available in Strand",
-				fmt.Sprintf("The environment variable %s has no effect on Strand's %s backend, which does not have the argument %q.", arg.env, b.name, arg.name),
-			))
-		}
-	}
-	return diags
 }

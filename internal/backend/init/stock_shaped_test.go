@@ -1,7 +1,6 @@
 package init
 
 import (
-	"strings"
 	"testing"
 
 	"github.com/zclconf/go-cty/cty"
@@ -45,40 +44,23 @@ func configureRecorded(t *testing.T, name string, arguments map[string]cty.Value
 
 func TestStockShapedPassesArgumentsOn(t *testing.T) {
 	type arguments = map[string]cty.Value
-	text := cty.StringVal("text-1")
-	role := cty.ObjectVal(arguments{"role_arn": text, "session_name": text, "session_duration": cty.NumberIntVal(1)})
+	text := cty.StringVal("text")
 	for name, test := range map[string]struct {
 		given arguments
 		path  cty.Path
 	}{
-		"azurerm": {arguments{"storage_account_name": text, "container_name": text, "key": text}, cty.GetAttrPath("key")},
-		"cos":     {arguments{"region": text, "bucket": text, "assume_role": cty.SetVal([]cty.Value{role})}, nil},
 		"kubernetes": {
 			arguments{"secret_suffix": text, "exec": cty.ObjectVal(arguments{"api_version": text, "command": text})},
 			cty.GetAttrPath("exec").IndexInt(0).GetAttr("command"),
 		},
-		"oss": {arguments{"bucket": text}, cty.GetAttrPath("bucket")},
-		"s3":  {arguments{"bucket": text, "key": text, "region": text}, cty.GetAttrPath("key")},
+		"s3": {arguments{"bucket": text, "key": text, "region": text}, cty.GetAttrPath("key")},
 	} {
 		t.Run(name, func(t *testing.T) {
 			config, _ := configureRecorded(t, name, test.given)
 			got, err := test.path.Apply(config)
-			if name == "cos" { // a path cannot name a member of a set
-				got = config.GetAttr("assume_role").AsValueSlice()[0].GetAttr("role_arn")
-			}
 			if err != nil || !got.RawEquals(text) {
 				t.Errorf("got %#v, %v", got, err)
 			}
 		})
-	}
-}
-
-func TestStockShapedWarnsOfIgnoredVariable(t *testing.T) {
-	t.Setenv("ARM_CLIENT_CERTIFICATE", "secret")
-	text := cty.StringVal("text")
-	_, diags := configureRecorded(t, "azurerm", map[string]cty.Value{"storage_account_name": text, "container_name": text, "key": text})
-	said := diags.ErrWithWarnings()
-	if diags.HasErrors() || said == nil || !strings.Contains(said.Error(), "ARM_CLIENT_CERTIFICATE has no effect") || strings.Contains(said.Error(), "secret") {
-		t.Errorf("want a warning that names the variable and not its value, got: %v", said)
 	}
 }

@@ -204,3 +204,10 @@ func (p *patternParser) takeWildcards(what string, texts []string) (wild []insta
 	}
 	return wild, plain
 }
+
+func (t *Test) refuseRemoteDeferral() (diags tfdiags.Diagnostics) {
+	if t.DeferralAllowed && t.CloudRunSource != "" {
+		return diags.Append(tfdiags.Sourceless(tfdiags.Error, "Incompatible command-line flags", "A test that runs remotely uses the server's Terraform, and so cannot take -allow-deferral."))
+	}
+	return nil
+}

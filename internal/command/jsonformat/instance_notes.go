@@ -12,16 +12,15 @@ import (
 // maxCausesShown keeps an instance that a whole resource triggers to a few lines.
 const maxCausesShown = 5
 
-// replacedDueTo completes the heading "ADDRESS will be replaced due to".
-func replacedDueTo(change jsonplan.ResourceChange) string {
-	switch {
-	case len(change.ReplacedBy) == 0:
-		return "changes in replace_triggered_by"
-	case change.ReplacedBy[0].Rule == instancedeps.ReplaceDependents:
-		return "replace_dependents"
-	default:
-		return "changes in " + string(change.ReplacedBy[0].Rule)
+// Tools such as tfcmt and Atlantis match on stock's headings. So those stay word for word,
+// and what is Strand's own stands on further lines.
+
+// reasonInHeading is none, which reads "must be replaced", for a rule that stock does not have.
+func reasonInHeading(change jsonplan.ResourceChange) string {
+	if change.ActionReason == jsonplan.ResourceInstanceReplaceByTriggers && len(change.ReplacedBy) > 0 && change.ReplacedBy[0].Rule != instancedeps.ReplaceTriggeredBy {
+		return ""
 	}
+	return change.ActionReason
 }
 
 // replacementCauseLines is printed as it is, since a key may look like a colour code.
@@ -53,30 +52,38 @@ func describeCauses(causes []jsonplan.ReplacementCause) []string {
 	return instancedeps.Abridge(texts, maxCausesShown)
 }
 
-// renderEmptyPartial speaks for a plan without changes where stock would claim
-// that the infrastructure matches the configuration, and that is not known.
-// It reports whether it did.
+// renderEmptyPartial speaks for a plan without changes where stock would claim that it has
+// compared everything. It reports whether it did. Only a plan that leaves no work undone has
+// the sentence by which Atlantis knows that there is nothing to apply.
 func (plan Plan) renderEmptyPartial(renderer Renderer, mode plans.Mode, showedDrift bool) bool {
+	const noChanges = "[green]No changes.[reset][bold] "
 	var heading, rest string
 	switch notes := plan.InstanceNotes; {
 	case mode == plans.RefreshOnlyMode && showedDrift:
 		return false
 	case len(notes.Adoptions) > 0:
-		heading, rest = "Only the state will change.", "Applying this plan changes no real infrastructure."
+		heading, rest = "Plan:[reset] 0 to add, 0 to change, 0 to destroy.", "Only the state will change. Applying this plan changes no real infrastructure."
 	case len(notes.Failures) > 0:
-		heading, rest = "No changes.", "Nothing that could be planned needs a change."
+		heading = noChanges + "Nothing that could be planned needs a change."
 	case len(notes.Deferrals) > 0:
-		heading, rest = "Nothing can be changed yet.", "All that remains is deferred."
-	case notes.Selective && mode == plans.DestroyMode:
-		heading, rest = "No changes.", "No selected object needs to be destroyed."
-	case notes.Selective:
-		heading, rest = "No changes.", "Nothing selected needs a change. The rest is left out of this plan."
-	default:
+		heading = noChanges + "Nothing can be changed yet. All that remains is deferred."
+	case !notes.Selective:
 		return false
+	case mode == plans.DestroyMode:
+		heading, rest = noChanges+"No objects need to be destroyed.", onlySelected
+	case mode == plans.RefreshOnlyMode:
+		heading, rest = noChanges+"Your infrastructure still matches the configuration.", onlySelected
+	default:
+		heading, rest = noChanges+"Your infrastructure matches the configuration.", onlySelected
 	}
-	renderer.Streams.Print(renderer.Colorize.Color("\n[reset][bold][green]" + heading + "[reset][bold] " + rest + "[reset]\n"))
+	renderer.Streams.Print(renderer.Colorize.Color("\n[reset][bold]" + heading + "[reset]\n"))
+	if rest != "" {
+		renderer.Streams.Printf("\n%s\n", rest)
+	}
 	return true
 }
+
+const onlySelected = "That holds only for what is selected. The rest is left out of this plan."
 
 func (plan Plan) renderInstanceNotes(renderer Renderer, mode plans.Mode) {
 	notes := plan.InstanceNotes

@@ -182,6 +182,11 @@ const longLiteral = 8
 
 func (r *rewriter) call(e *hclsyntax.FunctionCallExpr) hclsyntax.Expression {
 	c := *e
+	if coreName(e.Name) == "convert" && len(e.Args) == 2 {
+		// The second argument is a type, which is never evaluated.
+		c.Args = []hclsyntax.Expression{r.child(e.Args[0]), e.Args[1]}
+		return &c
+	}
 	c.Args = r.children(e.Args)
 	switch coreName(e.Name) {
 	case "templatestring":

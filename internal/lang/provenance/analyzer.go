@@ -9,6 +9,7 @@ import (
 
 	"github.com/hashicorp/terraform/internal/addrs"
 	"github.com/hashicorp/terraform/internal/instancedeps"
+	"github.com/hashicorp/terraform/internal/lang/conversion"
 	"github.com/hashicorp/terraform/internal/lang/tentative"
 )
 
@@ -129,6 +130,9 @@ func (a *Analyzer) Evaluated(expr hcl.Expression, real cty.Value) *Value {
 func (a *Analyzer) eval(expr hcl.Expression, b *Bindings) *Value {
 	if literal, ok := expr.(*hclsyntax.LiteralValueExpr); ok {
 		return Leaf(literal.Val, nil)
+	}
+	if output, ok := expr.(*conversion.Output); ok {
+		return a.conversion(a.eval(output.Expression, b), output.Type, output.Range())
 	}
 	syn := a.shared.syntaxOf(expr)
 	if slices.ContainsFunc(syn.roots, func(name string) bool { return b.lookup(name) != nil }) {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/hashicorp/terraform/internal/instancedeps"
 	"github.com/hashicorp/terraform/internal/lang"
+	"github.com/hashicorp/terraform/internal/lang/conversion"
 	"github.com/hashicorp/terraform/internal/lang/hoist"
 )
 
@@ -32,6 +33,10 @@ func (a *Analyzer) call(e *hclsyntax.FunctionCallExpr, b *Bindings) *Value {
 		return a.try(e.Args, b, e.Range())
 	case name == "can" && !e.ExpandFinal && len(e.Args) == 1:
 		return a.can(e.Args[0], b, e.Range())
+	case name == "convert" && !e.ExpandFinal && len(e.Args) == 2:
+		if to, diags := conversion.Parse(e.Args[1]); !diags.HasErrors() {
+			return a.conversion(a.eval(e.Args[0], b), to, e.Range())
+		}
 	}
 
 	written := a.evalAll(e.Args, b)

@@ -6,8 +6,8 @@ import (
 	"github.com/zclconf/go-cty/cty"
 )
 
-// This file says what the analysis makes of each built-in function. try, can and
-// length are constructs of their own. Any function that is not named here, a
+// This file says what the analysis makes of each built-in function. try, can, length
+// and convert are constructs of their own. Any function that is not named here, a
 // provider's too, reads all of its arguments; a test asks for the reason.
 
 // model describes a function whose result keeps the structure of its arguments.
@@ -94,7 +94,7 @@ var acceptsAnyText = names(`base64encode base64sha256 base64sha512 chomp endswit
 // readsAllArguments reports whether the analysis has no model of a function.
 func readsAllArguments(name string) bool {
 	_, modelled := models[name]
-	return !modelled && !verdicts[name] && name != "try" && name != "can" && name != "length"
+	return !modelled && !verdicts[name] && name != "try" && name != "can" && name != "length" && name != "convert"
 }
 
 func names(list string) map[string]bool {

@@ -46,6 +46,7 @@ var functionExamples = map[string][2]string{
 	"compact":         {`compact(["", t.a[1].name, t.a[2].name])[0]`, "a[1]"},
 	"concat":          {`concat([t.a[*].id, t.b[*].id]...)[3]`, "b[0]"},
 	"contains":        {`[contains(keys(t.m), "x"), t.m["x"].id]`, "m[x]"},
+	"convert":         {`convert([{ id = t.a[0].id }, { id = t.a[1].id, more = t.b[0].id }], list(object({ id = string, n = optional(number, 1) })))[1]`, "a[1]"},
 	"distinct":        {`distinct([t.a[0].n, t.b[0].n, t.a[1].n])[0]`, "a[0] b[0]"},
 	"element":         {`element(t.a[*].id, t.b[1].n - 2)`, "a[2] b[1]<"},
 	"ephemeralasnull": {`ephemeralasnull(t.a[*].id)[1]`, "a[1]"},

@@ -3,11 +3,13 @@ package provenance
 import (
 	"strconv"
 
+	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/ext/typeexpr"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
 
 	"github.com/hashicorp/terraform/internal/instancedeps"
+	"github.com/hashicorp/terraform/internal/lang/conversion"
 )
 
 // Constraint is the type of a variable as it is declared, with the defaults of
@@ -84,6 +86,18 @@ func (a *Analyzer) Converted(v *Value, real cty.Value, to Constraint) *Value {
 		converted = converted.With(a.shared.deciding(u.deciders(), noRange))
 	}
 	return converted
+}
+
+// conversion serves the function convert, and the type of an output.
+func (a *Analyzer) conversion(v *Value, to *conversion.Type, rng hcl.Range) *Value {
+	// Any part that is not known yet may turn out not to fit.
+	a.riskUnless(cty.Value.IsWhollyKnown, v)
+	if v.Real() != cty.NilVal {
+		if real, err := to.Apply(v.Real()); err == nil {
+			return a.Converted(v, real, Constraint{to.Constraint, to.Defaults})
+		}
+	}
+	return &Value{tree: mixed(v.tree.whole(Widened(instancedeps.ByFunction, "convert", rng)))}
 }
 
 // becoming returns the provenance of v on the result of a conversion that no

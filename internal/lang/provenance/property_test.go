@@ -42,6 +42,7 @@ var grammar = map[byte][]string{
 		"coalescelist($L, $L)", "compact($L)", "distinct($L)", "sort($L)", `formatlist("%v", $L)`, "tolist(setsubtract($L, $L))", "matchkeys($L, $L, $L)",
 		"($B ? $L : $L)", "try($L, $L)", "sensitive($L)", "$L[*].port", "[for v in $L : $S]", "[for v in toset($L) : v]", "[for v in $L : [v, $S][$I]]",
 		"[for v in t.a : v.$A if v.name != $N]", "[for k, v in $M : v if k != $K]", "[for v in t.b[1].list : var.hidden]", "[for v in $L : upper(v)]",
+		"convert($L, list($T))", "[for v in convert($L, set($T)) : v]", "[for i in range(2) : [$S, i]]", "flatten([for i in range(2) : $L])",
 		"local(list($T), $L)", "[for v in local(set($T), $L) : v]",
 	},
 	'M': {
@@ -49,7 +50,7 @@ var grammar = map[byte][]string{
 		"{x = $S, y = $S}", "{x = $L, y = $L}", "{x = $M, y = $M}", "tomap($M)", "merge($M, $M)", `zipmap(["x", "y"], slice($L, 0, 2))`, "($B ? $M : $M)",
 		"try($M, $M)", "sensitive($M)", "{for k, v in $M : k => try(v, null)}", "{for v in t.a : v.name => v.$A}", "{($K) = $S}",
 		"{for k, v in t.m : k => v.$A if v.name != $N}", "{for v in $L : v.name => v}", "{for v in toset([{name = $K, id = $S}, {name = $K, id = $S}]) : v.name => v.id}",
-		"local(map($T), $M)", "local(any, $M)", "local(map(object({id = $T, n = optional(number, 7)})), $M)",
+		"convert($M, map($T))", "local(map($T), $M)", "local(any, $M)", "local(map(object({id = $T, n = optional(number, 7)})), $M)",
 	},
 }
 

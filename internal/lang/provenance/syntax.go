@@ -8,6 +8,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	hcljson "github.com/hashicorp/hcl/v2/json"
 
+	"github.com/hashicorp/terraform/internal/lang/conversion"
 	"github.com/hashicorp/terraform/internal/lang/hoist"
 )
 
@@ -37,10 +38,10 @@ func (s *Shared) syntaxOf(expr hcl.Expression) *syntax {
 	return syn
 }
 
-// Native returns a JSON expression in native syntax. It returns any other
-// expression, and one that does not parse, as it is.
+// Native returns a JSON expression in native syntax, and an output's without its type. It
+// returns any other expression, and one that does not parse, as it is.
 func Native(expr hcl.Expression) hcl.Expression {
-	if hcljson.IsJSONExpression(expr) {
+	if expr = conversion.Untyped(expr); hcljson.IsJSONExpression(expr) {
 		asItIs := func(object *hclsyntax.ObjectConsExpr) hclsyntax.Expression { return object }
 		if native, ok := hoist.FromJSON(expr, asItIs); ok {
 			return native

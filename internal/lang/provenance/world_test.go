@@ -129,8 +129,9 @@ func (w *world) localValue(name string) cty.Value {
 func (w *world) evaluate(expr hcl.Expression) cty.Value {
 	var refs []*addrs.Reference
 	for _, traversal := range expr.Variables() {
-		ref, _ := addrs.ParseRef(traversal)
-		refs = append(refs, ref)
+		if ref, _ := addrs.ParseRef(traversal); ref != nil {
+			refs = append(refs, ref)
+		}
 	}
 	return orNil(expr.Value(w.EvalContext(refs, false)))
 }

@@ -9,3 +9,10 @@ import (
 func instancePlanOpts() terraform.InstancePlanOpts {
 	return terraform.InstancePlanOpts{Mode: instancedeps.ModeFromEnv()}
 }
+
+// cleanUpOpts has a test destroy all that it has made.
+func cleanUpOpts() terraform.InstancePlanOpts {
+	opts := instancePlanOpts()
+	opts.IgnorePreventDestroy = true
+	return opts
+}
