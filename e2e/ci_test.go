@@ -7,15 +7,15 @@ import (
 	"testing"
 )
 
-// ci-script.txtar and cli-guards.txtar run the files, so this makes them tests of the page.
+// ci-script.txtar, cli-guards.txtar and terragrunt.txtar run the files, so this makes them tests of the page.
 func TestCIPageShowsTheScripts(t *testing.T) {
 	t.Parallel()
 	page, err := os.ReadFile(Path(t, "docs", "ci.md"))
 	must(t, err)
-	for _, name := range []string{"deploy", "guarded"} {
+	for _, name := range []string{"deploy", "guarded", "root.hcl"} {
 		script, err := os.ReadFile(Path(t, "examples", "ci", name))
 		must(t, err)
-		if !strings.Contains(string(page), "```sh\n"+string(script)+"```") {
+		if !strings.Contains(string(page), "\n"+string(script)+"```") {
 			t.Errorf("docs/ci.md and examples/ci/%s differ", name)
 		}
 	}

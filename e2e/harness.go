@@ -73,6 +73,7 @@ func programs(t testing.TB) map[string]string {
 		"tofu":       Tool(t, "bin/tofu"),
 		"jq":         Tool(t, "bin/jq"),
 		"dot":        Tool(t, "bin/dot"),
+		"terragrunt": Tool(t, "bin/terragrunt"),
 	}
 }
 

@@ -11,7 +11,7 @@ import (
 // commands, a script has:
 //
 //	[!] terraform ARG...       the binary under test
-//	[!] stock ARG...           stock Terraform; also stock-1.13, stock-1.14, tofu, jq and dot
+//	[!] stock ARG...           stock Terraform; also stock-1.13, stock-1.14, tofu, terragrunt, jq and dot
 //	exits CODE PROGRAM ARG...  run a program that must exit with exactly that code
 //	[!] says TEXT              the last program printed TEXT, on either stream, however wrapped
 //

@@ -52,12 +52,22 @@ func StartPostgres(t testing.TB) string {
 	return "postgres://test@" + free.Addr().String() + "/postgres?sslmode=disable"
 }
 
+// StartAzurite runs a mock of Azure's blob storage on loopback until the test ends, and returns its URL.
+func StartAzurite(t testing.TB, account, key string) string {
+	t.Helper()
+	cmd := exec.Command(Tool(t, "azurite/bin/node"), Tool(t, "azurite/bin/azurite-blob"), "--blobHost", "127.0.0.1", "--blobPort", "0",
+		"--inMemoryPersistence", "--disableTelemetry", "--skipApiVersionCheck", "--silent")
+	cmd.Env, cmd.Dir = append(Environ(t), "AZURITE_ACCOUNTS="+account+":"+key), t.TempDir()
+	return serve(t, cmd, regexp.MustCompile(`http://127\.0\.0\.1:[1-9]\d*`))
+}
+
 // serve runs a server until the test ends. It waits for the server to log that
 // it is ready, and returns the text that matched.
 func serve(t testing.TB, cmd *exec.Cmd, ready *regexp.Regexp) string {
 	t.Helper()
 	log, err := cmd.StderrPipe()
 	must(t, err)
+	cmd.Stdout = cmd.Stderr
 	must(t, cmd.Start())
 	t.Cleanup(func() {
 		_ = cmd.Process.Signal(syscall.SIGTERM)
