@@ -4,10 +4,15 @@ import (
 	"bufio"
 	"io"
 	"net"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"os"
 	"os/exec"
 	"regexp"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 )
@@ -17,12 +22,23 @@ func StartMoto(t testing.TB) string {
 	t.Helper()
 	cmd := exec.Command(Tool(t, "bin/moto_server"), "--host", "127.0.0.1", "--port", "0")
 	cmd.Env = Environ(t)
-	return serve(t, cmd, regexp.MustCompile(`http://127\.0\.0\.1:\d+`))
+	moto, err := url.Parse(serve(t, cmd, regexp.MustCompile(`http://127\.0\.0\.1:\d+`)))
+	must(t, err)
+	// Moto's threads share its tables without a lock, so it gets one request at a time.
+	var turn sync.Mutex
+	onward := httputil.NewSingleHostReverseProxy(moto)
+	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		turn.Lock()
+		defer turn.Unlock()
+		onward.ServeHTTP(w, r)
+	}))
+	t.Cleanup(proxy.Close)
+	return proxy.URL
 }
 
 // AWSEnviron returns the settings that send every AWS client to a mock.
-func AWSEnviron(url string) []string {
-	return []string{"AWS_ENDPOINT_URL=" + url, "AWS_REGION=us-east-1", "AWS_ACCESS_KEY_ID=test", "AWS_SECRET_ACCESS_KEY=test"}
+func AWSEnviron(endpoint string) []string {
+	return []string{"AWS_ENDPOINT_URL=" + endpoint, "AWS_REGION=us-east-1", "AWS_ACCESS_KEY_ID=test", "AWS_SECRET_ACCESS_KEY=test"}
 }
 
 // StartPostgres runs an empty PostgreSQL on loopback until the test ends, and

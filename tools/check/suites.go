@@ -149,7 +149,7 @@ func runAll(suites []suite, env ...string) error {
 // isolation turns off the upstream tests that would use a real cloud account.
 // CHECKPOINT_DISABLE would also turn off a check that the remote backend's
 // tests make against a mock.
-var isolation = []string{"CHECKPOINT_DISABLE=", "TF_ACC=", "TF_S3_TEST=", "AWS_EC2_METADATA_DISABLED=true"}
+var isolation = []string{"CHECKPOINT_DISABLE=", "TF_ACC=", "TF_S3_TEST=", "TF_AZURE_TEST=", "TF_COS_APPID=", "TF_OSS_TEST=", "AWS_EC2_METADATA_DISABLED=true"}
 
 // compile fills the build cache first: go commands that run side by side would
 // each compile the packages they share.
