@@ -63,10 +63,15 @@ func readResource(evalCtx EvalContext, provider providers.Interface, n *NodeAbst
 			return read.response
 		}
 	}
-	start := time.Now()
-	response := provider.ReadResource(request)
-	if time.Since(start) >= slowRead && !response.Diagnostics.HasErrors() {
+	// The reading must have started before this vertex ends, or closing the provider would not wait for it.
+	started := make(chan struct{})
+	slow := time.AfterFunc(slowRead, func() {
+		defer close(started)
 		r.startReadingAhead(n.ResolvedProvider)
+	})
+	response := provider.ReadResource(request)
+	if !slow.Stop() {
+		<-started
 	}
 	return response
 }
