@@ -16,3 +16,8 @@ func ReadsOutside(name string) bool {
 func IsImpure(name string) bool {
 	return slices.Contains(impureFunctions, strings.TrimPrefix(name, "core::"))
 }
+
+// MayBeImpure also holds for the functions that render a template, which may call an impure one.
+func MayBeImpure(name string) bool {
+	return IsImpure(name) || templateFunctions.Has(strings.TrimPrefix(name, "core::"))
+}

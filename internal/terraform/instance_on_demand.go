@@ -5,14 +5,17 @@ import (
 	"slices"
 
 	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/hashicorp/terraform/internal/addrs"
 	"github.com/hashicorp/terraform/internal/configs"
 	"github.com/hashicorp/terraform/internal/instancedeps"
 	"github.com/hashicorp/terraform/internal/instancedeps/analysis"
+	"github.com/hashicorp/terraform/internal/lang"
 	"github.com/hashicorp/terraform/internal/lang/hoist"
 	"github.com/hashicorp/terraform/internal/lang/marks"
+	"github.com/hashicorp/terraform/internal/lang/provenance"
 	"github.com/hashicorp/terraform/internal/tfdiags"
 )
 
@@ -143,6 +146,14 @@ func (b *walkBase) readsOutside(expr hcl.Expression) bool {
 	return b.outsideReaders.get(expr, func() bool { return len(outsideCalls(expr)) > 0 })
 }
 
+// isRepeatable reports whether an expression's value follows from its references alone.
+func (b *walkBase) isRepeatable(expr hcl.Expression) bool {
+	return b.once.repeatable.get(expr, func() bool {
+		_, isNative := provenance.Native(expr).(hclsyntax.Expression)
+		return isNative && !b.readsOutside(expr) && len(callsIn(expr, lang.MayBeImpure)) == 0
+	})
+}
+
 // mustWaitFor reports whether only the vertex of a value may evaluate its expression.
 func (r instanceReader) mustWaitFor(expr hcl.Expression) bool {
 	return !r.readsFiles && r.interceptor.base().readsOutside(expr)
@@ -169,7 +180,7 @@ func evaluateAhead(ctx *BuiltinEvalContext, module addrs.ModuleInstance, value i
 	if isPinned && ctx.reader.readsFiles && !ctx.reader.impure {
 		expr, pure.reader.pure = pinned{expr, &base.pins, value}, false
 	} else if expr == written {
-		if expr = base.recalling(expr); keep && !base.readsOutside(written) {
+		if expr = base.recalling(expr); keep && base.isRepeatable(written) {
 			result, _ := base.once.ahead.LoadOrStore(value, &hoist.Result{})
 			expr = result.(*hoist.Result).Of(expr)
 		}

@@ -23,6 +23,8 @@ type computedOnce struct {
 	makeRecall sync.Once
 	// ahead has a *hoist.Result for each local value that an apply has evaluated ahead of its vertex.
 	ahead sync.Map
+	// repeatable says of each expression whether its result may be kept there.
+	repeatable memo[hcl.Expression, bool]
 	// variables has the last *preparedVariable of each *configs.Variable.
 	variables sync.Map
 	// settled has each Block address whose instances will not change in this walk

@@ -64,11 +64,12 @@ func readAll(references []hcl.Traversal, ctx *hcl.EvalContext) ([]cty.Value, boo
 	return read, true
 }
 
-// Result keeps the last known value of one expression in one place, where [NewRecall] keeps
+// Result keeps the last value of one expression in one place, where [NewRecall] keeps
 // one for all places. The zero value is ready for use, and is safe for concurrent use.
 type Result struct{ last atomic.Pointer[recollection] }
 
 // Of returns an equivalent of the expression that gives that value again, while all that it refers to is the same.
+// So the expression must read no file, call no provider, and call no impure function.
 func (r *Result) Of(expr hcl.Expression) hcl.Expression { return kept{expr, r} }
 
 type kept struct {
@@ -82,7 +83,7 @@ func (k kept) Value(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
 		return last.result()
 	}
 	val, diags := k.Expression.Value(ctx)
-	if ok && len(diags) == 0 && val.IsWhollyKnown() {
+	if ok && len(diags) == 0 {
 		k.last.Store(&recollection{read, func() (cty.Value, hcl.Diagnostics) { return val, nil }})
 	}
 	return val, diags
