@@ -92,11 +92,23 @@ func (d workdir) command(ctx context.Context, args ...string) *exec.Cmd {
 	return cmd
 }
 
+// tail keeps the end of a command's output. On Linux a child's peak of memory is at least
+// its parent's, so the benchmark must stay smaller than what it measures.
+type tail []byte
+
+func (t *tail) Write(p []byte) (int, error) {
+	all := append(*t, p...)
+	*t = all[:copy(all, all[max(0, len(all)-2000):])]
+	return len(p), nil
+}
+
 // run runs a command that must exit with the given code, or reach ctx's deadline.
 func (d workdir) run(ctx context.Context, wantCode int, args ...string) (cost, error) {
 	cmd := d.command(ctx, args...)
+	var out tail
+	cmd.Stdout, cmd.Stderr = &out, &out
 	start := time.Now()
-	out, err := cmd.CombinedOutput()
+	err := cmd.Run()
 	wall := time.Since(start)
 	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		return cost{}, nil
@@ -106,7 +118,7 @@ func (d workdir) run(ctx context.Context, wantCode int, args ...string) (cost, e
 		return cost{}, err
 	}
 	if state.ExitCode() != wantCode {
-		return cost{}, fmt.Errorf("%s %s: want exit status %d, got: %s\n%s", d.program.name, args[0], wantCode, state, out[max(0, len(out)-2000):])
+		return cost{}, fmt.Errorf("%s %s: want exit status %d, got: %s\n%s", d.program.name, args[0], wantCode, state, out)
 	}
 	memory := state.SysUsage().(*syscall.Rusage).Maxrss
 	if runtime.GOOS != "darwin" {

@@ -65,7 +65,12 @@ func (b *bench) huge() error {
 	if err != nil {
 		return err
 	}
-	phaseRow("chain", func(phase int) string { return b.atMost(bound, huge[phase].cpu, base[phase].cpu) }, b.memoryUnder(maxMemory, huge.peak()))
+	// That takes minutes, in which the machine's speed can change. So the smaller size runs on both sides of it.
+	after, err := b.runOnce(b.strand, shapes["chain"](b.large), patience)
+	if err != nil {
+		return err
+	}
+	phaseRow("chain", func(phase int) string { return b.atMost(bound, huge[phase].cpu, (base[phase].cpu+after[phase].cpu)/2) }, b.memoryUnder(maxMemory, huge.peak()))
 	return nil
 }
 
