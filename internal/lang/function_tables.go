@@ -8,17 +8,22 @@ import (
 	"github.com/zclconf/go-cty/cty/function"
 
 	"github.com/hashicorp/terraform/internal/collections"
+	"github.com/hashicorp/terraform/internal/lang/bulk"
 	"github.com/hashicorp/terraform/internal/lang/funcs"
 )
 
 // functionTables holds the built-in functions for the scopes that share one
 // [FunctionResults]. Building them costs more than most evaluations do.
 type functionTables struct {
-	mu sync.Mutex // guards builders
+	mu     sync.Mutex // guards tables
+	tables map[functionSettings]*functionTable
+}
 
-	// builders has, for each combination of settings, a scope whose only
-	// purpose is to build and keep the table.
-	builders map[functionSettings]*Scope
+// functionTable has the functions for one combination of settings.
+type functionTable struct {
+	// builder is a scope whose only purpose is to build them.
+	builder   *Scope
+	functions func() map[string]function.Function
 }
 
 // functionSettings is all that the built-in functions take from their scope,
@@ -29,20 +34,27 @@ type functionSettings struct {
 	planTimestamp         time.Time
 }
 
-func (t *functionTables) builder(s *Scope) *Scope {
+func (t *functionTables) of(s *Scope) *functionTable {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	settings := functionSettings{s.BaseDir, s.PureOnly, s.ConsoleMode, s.PlanTimestamp}
-	if t.builders == nil {
-		t.builders = map[functionSettings]*Scope{}
+	if t.tables == nil {
+		t.tables = map[functionSettings]*functionTable{}
 	}
-	if t.builders[settings] == nil {
-		t.builders[settings] = &Scope{
+	if t.tables[settings] == nil {
+		builder := &Scope{
 			BaseDir: s.BaseDir, PureOnly: s.PureOnly, ConsoleMode: s.ConsoleMode,
 			PlanTimestamp: s.PlanTimestamp, FunctionResults: s.FunctionResults,
 		}
+		t.tables[settings] = &functionTable{builder, sync.OnceValue(func() map[string]function.Function {
+			functions := builder.Functions()
+			for name, fn := range functions {
+				functions[name] = bulk.Converting(fn)
+			}
+			return functions
+		})}
 	}
-	return t.builders[settings]
+	return t.tables[settings]
 }
 
 // borrowFunctions sets s.funcs from a shared table, and reports whether it could.
@@ -50,11 +62,11 @@ func (s *Scope) borrowFunctions() bool {
 	if s.FunctionResults == nil {
 		return false
 	}
-	builder := s.FunctionResults.tables.builder(s)
-	if builder == s {
+	table := s.FunctionResults.tables.of(s)
+	if table.builder == s {
 		return false
 	}
-	s.funcs = builder.Functions()
+	s.funcs = table.functions()
 
 	external := map[string]function.Function{}
 	for provider, fns := range s.ExternalFuncs.Provider {

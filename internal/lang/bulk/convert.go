@@ -15,12 +15,18 @@ import (
 // chunk is how many elements cty is given at a time.
 const chunk = 16
 
-// Convert is [convert.Convert].
+// Convert is [convert.Convert], but gives an unknown value in place of an error that only
+// elements of unknown type cause.
 func Convert(val cty.Value, want cty.Type) (cty.Value, error) {
 	if converted, ok := inChunks(val, want); ok {
 		return converted, nil
 	}
-	return convert.Convert(val, want)
+	converted, err := convert.Convert(val, want)
+	if err != nil && awaitsTypes(val, want) {
+		_, marks := val.UnmarkDeep()
+		return cty.UnknownVal(want.WithoutOptionalAttributesDeep()).WithMarks(marks), nil
+	}
+	return converted, err
 }
 
 // Sample returns a type, short where it can be, that converts to want exactly if got does.
