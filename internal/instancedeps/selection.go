@@ -30,6 +30,8 @@ type Selection struct {
 	// Resumes is the table of the saved plan whose rest is being planned. What that
 	// left out for a failure or a deferral stays out.
 	Resumes *Table `json:"-"`
+	// DeposedSince has the objects that the apply of that plan has deposed.
+	DeposedSince map[Addr]bool `json:"-"`
 }
 
 // Limits reports whether an option limits the plan to some instances.

@@ -156,6 +156,7 @@ func (c *Context) beginPlanWalk(config *configs.Config, state *states.State, res
 	options := opts.selection()
 	options.Protected = selection.Protected(options, config, state)
 	r := &planRun{walkBase: walkBase{config: config, input: state}, opts: opts, session: session, postponed: map[instancedeps.Addr]tfdiags.Diagnostics{}}
+	options.DeposedSince = r.approved().DeposedSince(state)
 	r.facts = planned.New(config, state, opts.Instances.Mode, planned.Options{
 		Mode: opts.Mode, PreDestroyRefresh: opts.PreDestroyRefresh, SkipRefresh: opts.SkipRefresh, DeferralAllowed: opts.DeferralAllowed,
 		KeepGoing: options.KeepGoing, Selective: isSelective(options, opts.Mode, session.Session),

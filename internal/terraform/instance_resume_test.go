@@ -1,6 +1,9 @@
 package terraform
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 func TestResume(t *testing.T) {
 	const pair = `
@@ -15,6 +18,11 @@ func TestResume(t *testing.T) {
 	const widely = `
 		resource "t" "a" { count = 2 }
 		resource "t" "b" { in = t.a[length(t.a[0].id) * 0].id }`
+	// The first b is built on a, and its replacement is not.
+	const builtOn = `
+		resource "t" "a" {}
+		resource "t" "b" { pin = t.a.id; lifecycle { create_before_destroy = true } }`
+	detached := strings.Replace(builtOn, "t.a.id", "1", 1)
 	halfDone := []runStep{{config: pair}, {set: "rev = 2", fail: "~b"}}
 	// meanwhile applies another plan, and keeps the first as the one to resume.
 	meanwhile := func(step runStep, back string) func(*estate) {
@@ -40,6 +48,16 @@ func TestResume(t *testing.T) {
 			{config: `resource "t" "a" { lifecycle { create_before_destroy = true } }`},
 			{replace: "t.a", fail: "-a"},
 			{resume: true, planned: "-a(deposed)"},
+		},
+		"though it was built on what is excluded": {
+			{config: builtOn},
+			{config: detached, exclude: "t.a", fail: "-b"},
+			{resume: true, planned: "-b(deposed)"},
+		},
+		"or on what failed to plan": {
+			{config: builtOn},
+			{config: detached, keepGoing: true, failPlan: "?a", failures: "a:a", fail: "-b"},
+			{resume: true, failures: "a:a", planned: "-b(deposed)"},
 		},
 		"a tainted object is no object that an excluded one uses": {
 			{config: `resource "t" "a" { count = local.rev; provisioner "shell" { command = "a${count.index}" } }` + "\n" + `resource "t" "b" { depends_on = [t.a] }`},

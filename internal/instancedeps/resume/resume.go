@@ -95,6 +95,21 @@ func (a *Approved) KeepsDeposed(addr addrs.AbsResourceInstance, key addrs.Depose
 	return a != nil && key != addrs.NotDeposed && a.keepsOld(addr) && a.changes[instancedeps.ObjectAddr(addr, key)] == nil && a.isOld(a.of(addr), state.Object(addr, key))
 }
 
+// DeposedSince lists the objects in a state that the apply has deposed: the old ones of
+// replacements, and failed creates.
+func (a *Approved) DeposedSince(state *states.State) map[instancedeps.Addr]bool {
+	objects := map[instancedeps.Addr]bool{}
+	if a == nil {
+		return objects
+	}
+	for stored := range state.Objects() {
+		if current := a.of(stored.Addr); stored.Deposed != addrs.NotDeposed && current != nil && creates(current) && a.plan.PriorState.Object(stored.Addr, stored.Deposed) == nil {
+			objects[instancedeps.ObjectAddr(stored.Addr, stored.Deposed)] = true
+		}
+	}
+	return objects
+}
+
 // KeepOldObjects has a new plan leave deposed just what the saved one would. A
 // failed create, which nothing uses, is not among that.
 func (a *Approved) KeepOldObjects(table *instancedeps.Table, state *states.State) {

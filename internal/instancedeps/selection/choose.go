@@ -134,7 +134,7 @@ func (s *Selection) exclude(c *Choice, nodes, users []instancedeps.Addr) (inUse 
 	for len(nodes)+len(users) > 0 {
 		users = append(users, slices.DeleteFunc(c.excluded.Extend(downstream, nodes...), instancedeps.Addr.IsGroup)...)
 		// A removed object that was built on an excluded one stays as well.
-		for _, addr := range c.builtOn.Extend(s.removedDependents(c), users...) {
+		for _, addr := range c.builtOn.Extend(s.exceptApproved(s.removedDependents(c)), users...) {
 			if addr.Kind == instancedeps.Object {
 				users = append(users, addr)
 			}

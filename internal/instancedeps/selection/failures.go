@@ -57,7 +57,7 @@ func (s *Selection) leaveOutFailures(c *Choice, errors []instancedeps.Addr) bool
 	// As under -exclude, so is a removed object that was built on one, at any distance.
 	nodes, users := failed, []instancedeps.Addr(nil)
 	history := s.Input.History()
-	builtOn := instancedeps.Closure(history.Dependents, failed...)
+	builtOn := instancedeps.Closure(s.exceptApproved(history.Dependents), failed...)
 	for _, addr := range slices.SortedFunc(maps.Keys(builtOn), instancedeps.Addr.Compare) {
 		stored, isObject := history.Objects[addr]
 		switch instance := instancedeps.InstanceAddr(stored.Addr); {

@@ -33,6 +33,17 @@ func (s *Selection) redoesCreate(change *plans.ResourceInstanceChange) bool {
 		!s.Resumes.LeavesOut(instancedeps.InstanceAddr(change.Addr))
 }
 
+// exceptApproved steps as another does, but not to the objects that the saved plan's apply has
+// deposed. Their deletes are approved, even if they were built on something that is left out.
+func (s *Selection) exceptApproved(step instancedeps.Step) instancedeps.Step {
+	if len(s.DeposedSince) == 0 {
+		return step
+	}
+	return func(addr instancedeps.Addr) []instancedeps.Addr {
+		return slices.DeleteFunc(slices.Clone(step(addr)), func(next instancedeps.Addr) bool { return s.DeposedSince[next] })
+	}
+}
+
 // takenBySavedPlan lists the instances that the saved plan took besides its targets.
 func (s *Selection) takenBySavedPlan() (instances []instancedeps.Addr) {
 	if s.Resumes == nil || s.PreDestroyRefresh {

@@ -96,7 +96,7 @@ func New(options instancedeps.Selection, facts *planned.Facts, session *Session)
 		s.excludedByRecord = s.usedForSure(s.Input.History())
 	default:
 		history := s.Input.History()
-		s.excludedByRecord = instancedeps.Closure(history.Dependents, matching(history.Instances, s.excludeSet)...)
+		s.excludedByRecord = instancedeps.Closure(s.exceptApproved(history.Dependents), matching(history.Instances, s.excludeSet)...)
 	}
 	return s
 }
