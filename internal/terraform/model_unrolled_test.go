@@ -203,6 +203,11 @@ func TestModelUnrolledEdits(t *testing.T) {
 		twin, _ := modelSide{r, modelExactTwin}.run(was, modelStep{})
 		c := d.edit(r.T, was)
 		plan, _ := ours.plan(c, modelStep{})
+		// Stock adds an object's new dependencies to its old ones, and so has a cycle where an edit turns one round.
+		if _, diags := twin.tryPlan(c.unrolled(modelExactTwin), modelStep{stock: true}); was.knotted && diags.HasErrors() && strings.HasPrefix(diags.Err().Error(), "Cycle") {
+			ours.fork().apply(c, modelStep{})
+			return
+		}
 		destroysFirst := slices.ContainsFunc(plan.Changes.Resources, func(change *plans.ResourceInstanceChangeSrc) bool { return change.Action == plans.DeleteThenCreate })
 		relinked := slices.ContainsFunc(was.names(), func(name string) bool {
 			return !slices.Contains(c.names(), name) || len(modelWithout(was.needs(name), c.needs(name)...)) > 0
@@ -228,8 +233,8 @@ func TestModelUnrolledAfterAFailure(t *testing.T) {
 		c.blocks[0].gen[k]++
 		ours, _ = ours.run(c, modelStep{}, "create "+modelName(0, k))
 		twin, _ = twin.run(c, modelStep{}, "create "+modelName(0, k))
-		// Stock finds nothing to target at the address that has no object.
-		for _, name := range modelWithout(c.namesIn(0), modelName(0, k)) {
+		// Stock finds nothing to target at an address that has no object.
+		for _, name := range modelWithout(c.namesIn(0), modelWithout(c.names(), twin.world.liveNames()...)...) {
 			q := modelDone(c, modelStep{destroy: true, targets: []string{name}})
 			r.same(q.text, q.ask(twin), q.ask(ours))
 		}
