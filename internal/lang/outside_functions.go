@@ -12,12 +12,9 @@ func ReadsOutside(name string) bool {
 	return strings.HasPrefix(name, "provider::") || filesystemFunctions.Has(strings.TrimPrefix(name, "core::"))
 }
 
-// IsImpure reports whether the function of that name gives another result each time.
+// IsImpure reports whether the function of that name may give another result each time.
+// One that renders a template may, since the template can call any other.
 func IsImpure(name string) bool {
-	return slices.Contains(impureFunctions, strings.TrimPrefix(name, "core::"))
-}
-
-// MayBeImpure also holds for the functions that render a template, which may call an impure one.
-func MayBeImpure(name string) bool {
-	return IsImpure(name) || templateFunctions.Has(strings.TrimPrefix(name, "core::"))
+	name = strings.TrimPrefix(name, "core::")
+	return slices.Contains(impureFunctions, name) || templateFunctions.Has(name)
 }

@@ -95,8 +95,9 @@ func (b *walkBase) noteImpure(v dag.Vertex) {
 	case *nodeExpandOutput:
 		expr = n.Config.Expr
 	}
-	b.filesInKnots = b.filesInKnots || len(outsideCalls(expr)) > 0
-	if len(callsIn(expr, lang.IsImpure)) > 0 {
+	b.filesInKnots = b.filesInKnots || b.readsOutside(expr)
+	// A template file is not pinned: each reader is to see it as its own dependencies leave it.
+	if len(callsIn(expr, func(name string) bool { return lang.IsImpure(name) && !lang.ReadsOutside(name) })) > 0 {
 		b.impureInKnots[expr] = true
 	}
 }

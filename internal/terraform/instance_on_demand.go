@@ -150,7 +150,7 @@ func (b *walkBase) readsOutside(expr hcl.Expression) bool {
 func (b *walkBase) isRepeatable(expr hcl.Expression) bool {
 	return b.once.repeatable.get(expr, func() bool {
 		_, isNative := provenance.Native(expr).(hclsyntax.Expression)
-		return isNative && !b.readsOutside(expr) && len(callsIn(expr, lang.MayBeImpure)) == 0
+		return isNative && !b.readsOutside(expr) && len(callsIn(expr, lang.IsImpure)) == 0
 	})
 }
 
@@ -200,7 +200,10 @@ func moduleOnDemand(ctx *BuiltinEvalContext, addr addrs.AbsModuleCall, config *c
 	var known bool
 	if pick != nil {
 		keys = pick.keys
-	} else if keys, known = callKeysOnDemand(ctx, addr, call); !known {
+	} else if keys, known = callKeysOnDemand(ctx, addr, call); !known && ctx.reader.readsFiles && ctx.reader.interceptor.base().valuesLoop {
+		// The keys read a value that is being evaluated, and no later turn could know more. The plan read them as unknown too.
+		return valueResult{val: cty.DynamicVal}
+	} else if !known {
 		return notYet()
 	}
 	vals := make([]cty.Value, len(keys))

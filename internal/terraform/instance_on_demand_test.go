@@ -22,6 +22,21 @@ func TestInstanceTargetCallsOnlyWhatItNeeds(t *testing.T) {
 	}.run(t)
 }
 
+func TestInstanceKeysOfCallsThatMentionEachOther(t *testing.T) {
+	stories{
+		"in a branch that is not taken": {{
+			config: `
+				module "a" { for_each = { x = false ? module.off[0].id : "none" }; source = "./m"; v = each.value }
+				module "off" { count = 0 * length(module.a); source = "./m"; v = "" }
+				-- m/main.tf --
+				variable "v" {}
+				resource "t" "r" { in = var.v }
+				output "id" { value = t.r.id }`,
+			did: "+m.r",
+		}},
+	}.run(t)
+}
+
 func TestInstanceListsOfStockFormNoLoop(t *testing.T) {
 	lists := func(a, b string) func(*estate) {
 		return func(e *estate) {
