@@ -111,6 +111,7 @@ func TestModelOldObjectsStay(t *testing.T) {
 		c := modelExact.edit(r.T, was)
 		if i := rapid.IntRange(0, len(c.blocks)-1).Draw(r.T, "grown"); c.blocks[i].repeat != "" {
 			c.blocks[i].size = modelMaxSize
+			c = c.withoutLoops()
 		}
 		r.world = r.world.clone()
 		calls := r.finished(c).done

@@ -63,8 +63,9 @@ func TestModelKeepGoing(t *testing.T) {
 			}
 		}
 		r.same("failed without a cause", nil, modelWithout(failed, failing...))
-		// A stand-in can prove the record of an object that has none, and so keep it out of a targeted destroy.
-		fails := plain.HasErrors() && (len(failed) > 0 || !step.destroy || len(step.targets) == 0)
+		// A stand-in can prove the record of an object that has none, and so keep it out of a selection that goes by records.
+		byRecords := step.dependents || (step.destroy && len(step.targets) > 0)
+		fails := plain.HasErrors() && (len(failed) > 0 || !byRecords)
 		if fails != (len(failed) > 0) || plan.FailureErrors.HasErrors() != fails || (plan.Complete && fails) {
 			r.Fatalf("%q failed with %v, and without the option: %v", failed, plan.FailureErrors.Err(), plain.Err())
 		}
@@ -77,8 +78,12 @@ func TestModelKeepGoing(t *testing.T) {
 		if diags.HasErrors() && step.destroy {
 			return // what failed is not in the state
 		}
-		r.must(diags.Err())
 		full, _ := r.plan(c, step)
+		if diags.HasErrors() && byRecords {
+			r.same("changes that the plan without failures lacks", nil, modelWithout(modelChanges(plan), modelChanges(full)...))
+			return
+		}
+		r.must(diags.Err())
 		// With the option it refreshes past a failure, and so may prove a record that keeps an object out.
 		if step.destroy && len(step.targets) > 0 && len(failed) == 0 && slices.Equal(modelChanges(full), modelChanges(plan)) {
 			return

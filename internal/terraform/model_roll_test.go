@@ -69,6 +69,7 @@ func TestModelRoll(t *testing.T) {
 		block := rapid.IntRange(0, 1).Draw(r.T, "rolled block")
 		if was.blocks[block].repeat != "" {
 			was.blocks[block].size = modelMaxSize
+			was = was.withoutLoops()
 		}
 		r.apply(was, modelStep{})
 		r.world = r.world.clone()
