@@ -15,6 +15,20 @@ func (s *State) Object(addr addrs.AbsResourceInstance, key DeposedKey) *Resource
 	return nil
 }
 
+// CountObjects counts the current and deposed objects.
+func (s *State) CountObjects() (n int) {
+	for _, module := range s.Modules {
+		for _, resource := range module.Resources {
+			for _, instance := range resource.Instances {
+				if n += len(instance.Deposed); instance.Current != nil {
+					n++
+				}
+			}
+		}
+	}
+	return n
+}
+
 // CurrentValue decodes an object without a provider call. It fails if the object
 // is nil, or is of another version of the schema.
 func (os *ResourceInstanceObjectSrc) CurrentValue(schema providers.Schema) (cty.Value, bool) {

@@ -180,7 +180,7 @@ func (s *stateSaver) save(update uint64) error {
 		s.strict = true
 		return err
 	}
-	s.saved, s.large = latest, snapshot != nil && countInstances(snapshot) > smallState
+	s.saved, s.large = latest, snapshot != nil && snapshot.CountObjects() > smallState
 	return nil
 }
 
@@ -190,14 +190,4 @@ func (s *stateSaver) write(snapshot *states.State) error {
 	}
 	_, err := s.hook.PostStateUpdate(snapshot)
 	return err
-}
-
-func countInstances(state *states.State) int {
-	n := 0
-	for _, module := range state.Modules {
-		for _, resource := range module.Resources {
-			n += len(resource.Instances)
-		}
-	}
-	return n
 }

@@ -16,7 +16,6 @@ import (
 // not see in the snapshot before. The zero value is ready for use.
 type SnapshotEncoder struct {
 	objects map[objectID][]byte
-	buf     bytes.Buffer
 }
 
 // objectID is all that the encoding of an object depends on.
@@ -31,7 +30,7 @@ type objectID struct {
 // Outputs do lie this deep, but the keys at that depth are not the user's.
 const noInstances = "\n      \"instances\": []"
 
-// Encode returns the content of the file, which is valid until the next call.
+// Encode returns the content of the file.
 func (e *SnapshotEncoder) Encode(file *File) ([]byte, error) {
 	// Write encodes all but the objects, which are then put into the gaps.
 	hollow := *file
@@ -48,10 +47,9 @@ func (e *SnapshotEncoder) Encode(file *File) ([]byte, error) {
 	}
 
 	seen := make(map[objectID][]byte, len(e.objects))
-	e.buf.Reset()
+	var parts [][]byte
 	for i, resource := range resources {
-		e.buf.Write(pieces[i])
-		e.buf.WriteString(noInstances[:len(noInstances)-1])
+		parts = append(parts, pieces[i], openInstances)
 		ids := sortedObjects(resource)
 		for j, id := range ids {
 			encoded, err := e.object(resource, id)
@@ -59,24 +57,25 @@ func (e *SnapshotEncoder) Encode(file *File) ([]byte, error) {
 				return nil, err
 			}
 			seen[id] = encoded
-			if j > 0 {
-				e.buf.WriteByte(',')
+			if j == 0 {
+				encoded = encoded[1:]
 			}
-			e.buf.WriteString("\n" + objectIndent)
-			e.buf.Write(encoded)
+			parts = append(parts, encoded)
 		}
 		if len(ids) > 0 {
-			e.buf.WriteString("\n      ")
+			parts = append(parts, lastLine)
 		}
-		e.buf.WriteByte(']')
+		parts = append(parts, closeInstances)
 	}
-	e.buf.Write(pieces[len(resources)])
 	e.objects = seen
-	return e.buf.Bytes(), nil
+	return bytes.Join(append(parts, pieces[len(resources)]), nil), nil
 }
+
+var openInstances, lastLine, closeInstances = []byte(noInstances[:len(noInstances)-1]), []byte("\n      "), []byte("]")
 
 const objectIndent = "        "
 
+// object returns an element of the list of instances, with the comma and line break before it.
 func (e *SnapshotEncoder) object(resource *states.Resource, id objectID) ([]byte, error) {
 	if encoded, ok := e.objects[id]; ok {
 		return encoded, nil
@@ -85,7 +84,8 @@ func (e *SnapshotEncoder) object(resource *states.Resource, id objectID) ([]byte
 	if diags.HasErrors() {
 		return nil, diags.Err()
 	}
-	return json.MarshalIndent(v4[0], objectIndent, "  ")
+	encoded, err := json.MarshalIndent(v4[0], objectIndent, "  ")
+	return slices.Concat([]byte(",\n"+objectIndent), encoded), err
 }
 
 // withoutInstances returns the state with every resource emptied, and the

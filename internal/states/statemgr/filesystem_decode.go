@@ -9,13 +9,14 @@ import (
 )
 
 // decoder reads state files. A run reads its file when it takes the lock, and again
-// straight after. If the bytes are the same, a copy is much quicker than decoding them.
+// straight after. If the bytes are the same, both reads share one state: [Filesystem]
+// changes no state that it holds, and hands out copies.
 type decoder struct {
 	sum  [sha256.Size]byte
 	file *statefile.File
 }
 
-// remember is [statefile.Read], for a caller that does not change the result.
+// remember is [statefile.Read].
 func (d *decoder) remember(r io.Reader) (*statefile.File, error) {
 	content, err := io.ReadAll(r)
 	if err != nil {
@@ -39,7 +40,7 @@ func (d *decoder) read(r io.Reader) (*statefile.File, error) {
 		return nil, err
 	}
 	if sha256.Sum256(content) == last.sum {
-		return last.file.DeepCopy(), nil
+		return new(*last.file), nil
 	}
 	return statefile.Read(bytes.NewReader(content))
 }

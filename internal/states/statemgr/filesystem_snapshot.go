@@ -1,8 +1,6 @@
 package statemgr
 
 import (
-	"bytes"
-
 	"github.com/hashicorp/terraform/internal/states"
 	"github.com/hashicorp/terraform/internal/states/statefile"
 )
@@ -28,18 +26,14 @@ func (s *Filesystem) writeSnapshot(state *states.State) (done bool, err error) {
 	}
 
 	s.file = statefile.New(state, s.file.Lineage, s.file.Serial+1)
-	content, err := s.encoder.Encode(s.file)
-	if err != nil {
-		return true, err
-	}
-	return true, s.store(content)
+	return true, s.storeFile()
 }
 
 // storeFile stores s.file, touching the disk only once it is fully encoded.
 func (s *Filesystem) storeFile() error {
-	var content bytes.Buffer
-	if err := statefile.Write(s.file, &content); err != nil {
+	content, err := s.encoder.Encode(s.file)
+	if err != nil {
 		return err
 	}
-	return s.store(content.Bytes())
+	return s.store(content)
 }
