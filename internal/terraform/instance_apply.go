@@ -50,7 +50,7 @@ type applyRun struct {
 	mu       sync.Mutex
 	diags    tfdiags.Diagnostics
 	failures *lifecycle.FailureTracker
-	caches   cacheClock
+	caches   sharedCaches
 	// setAside has the errors that [applyRun.valueError] has not reported.
 	setAside tfdiags.Diagnostics
 	// outputsDone has the root outputs that were brought up to date.
@@ -186,12 +186,30 @@ func (r *applyRun) walk(g *Graph, visit dag.WalkFunc) (diags tfdiags.Diagnostics
 	if err := r.tasks.resolve(); err != nil {
 		return explainOrder(err, r.config)
 	}
+	r.dropScaffolding()
+	r.tasks.MaxRunning = r.mostInstances()
+	for _, op := range r.operations {
+		if r.slotsFor(op) == nil { // or it could keep others out while it waits for one
+			r.tasks.Bound(op.Task)
+		}
+	}
 	r.tasks.Run(func(task schedule.Task, upstream schedule.Outcome) schedule.Result {
 		defer logging.PanicHandler()
-		defer r.locked(r.caches.tick)
 		return r.tasks.work[task](upstream)
 	})
 	return r.diags
+}
+
+// dropScaffolding lets go of what only scheduling needed, which is a fifth of a large apply's memory.
+func (r *applyRun) dropScaffolding() {
+	r.tasks.order = nil
+	if r.tasks.mayOvertake { // otherwise failuresAbove may follow edges
+		vertices := r.graph.Vertices()
+		r.graph.AcyclicGraph = dag.AcyclicGraph{}
+		for _, v := range vertices {
+			r.graph.Add(v)
+		}
+	}
 }
 
 // visitVertex runs a vertex of the top-level graph. It is blocked by an error that

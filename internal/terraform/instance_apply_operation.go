@@ -32,8 +32,8 @@ type operation struct {
 
 	// early is set while the operation may run ahead of its turn.
 	early bool
-	// since is the time of the cache clock at which its waits were over.
-	since int
+	// since is the time at which its waits were over, and its turn too unless it is early.
+	since schedule.Time
 	// again has the waits that it needs before it is tried once more, and
 	// namesFree is set once it has asked for those of [lifecycle.Freed].
 	again     []schedule.Request
@@ -120,8 +120,10 @@ func (op *operation) followPlannedOrder(g *Graph) {
 
 // operate is the task of an operation.
 func (r *applyRun) operate(op *operation, upstream schedule.Outcome) schedule.Result {
-	if turn, ended := r.tasks.Ended(op.turn); ended {
-		op.early, upstream = false, upstream.And(turn, instancedeps.MaxCauses)
+	op.since = r.tasks.ReadyAt(op.Task)
+	// What has blocked its turn while it queued is none of its dependencies.
+	if turn, ended := r.tasks.Ended(op.turn); ended && (!turn.Blocked || r.tasks.ReadyAt(op.turn) <= op.since) {
+		op.early, op.since, upstream = false, max(op.since, r.tasks.ReadyAt(op.turn)), upstream.And(turn, instancedeps.MaxCauses)
 	}
 	switch op.again = nil; {
 	case op.result == failed: // in its preview
@@ -133,7 +135,6 @@ func (r *applyRun) operate(op *operation, upstream schedule.Outcome) schedule.Re
 			slots.Acquire()
 			defer slots.Release()
 		}
-		r.locked(func() { op.since = r.caches.now })
 		r.visitVertex(op.vertex) // which comes back to attempt, with a context and a slot
 	}
 	return schedule.Result{Again: op.again, Outcome: schedule.Outcome{Blocked: op.result != applied, Causes: op.causes}}
@@ -161,10 +162,10 @@ func (r *applyRun) attempt(ctx *BuiltinEvalContext, op *operation) {
 			op.causes = r.failures.BehindValues[op.Instance]
 		}
 		halted, mayHaveUnknowns, unplaced = r.halted(), r.mayHaveUnknowns(), r.failures.Unplaced
-		// In a knot its turn comes before the vertices of the values that it reads.
-		ctx.reader.readsFiles = !op.early && r.knotOf[op.vertex] != nil
-		ctx.reader.cache = r.caches.since(op.since, ctx.reader.readsFiles)
 	})
+	// In a knot its turn comes before the vertices of the values that it reads.
+	ctx.reader.readsFiles = !op.early && r.knotOf[op.vertex] != nil
+	ctx.reader.cache = r.cacheSince(op.since, ctx.reader.readsFiles)
 	switch {
 	case len(op.causes) > 0:
 		r.conclude(op, skipped, nil)

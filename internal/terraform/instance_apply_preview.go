@@ -85,12 +85,9 @@ func failedPreconditions(ctx *BuiltinEvalContext, n *NodeAbstractResourceInstanc
 // task that has no vertex. It sees all that has finished by the time of the call,
 // and evaluates named values on demand.
 func (r *applyRun) contextAhead(module addrs.ModuleInstance, readsFiles bool) (ctx *BuiltinEvalContext, release func()) {
-	var since int
-	r.locked(func() { since = r.caches.now })
+	since := r.tasks.Now()
 	release = r.acquire()
 	ctx = moduleContext(r.walker.EvalContext(), module)
-	r.locked(func() {
-		ctx.reader.cache, ctx.reader.onDemand, ctx.reader.readsFiles = r.caches.since(since, readsFiles), true, readsFiles
-	})
+	ctx.reader.cache, ctx.reader.onDemand, ctx.reader.readsFiles = r.cacheSince(since, readsFiles), true, readsFiles
 	return ctx, release
 }

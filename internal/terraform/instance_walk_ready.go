@@ -5,9 +5,12 @@ import (
 	"github.com/hashicorp/terraform/internal/tfdiags"
 )
 
+// mostInstances is how many instances have a goroutine at once: a few times as many as
+// -parallelism lets work. The stacks of all would outweigh the instances.
+func (b *walkBase) mostInstances() int { return 4 * cap(b.walker.Context.parallelSem) }
+
 // walkReady is [dag.AcyclicGraph.Walk] for a graph with a vertex for each instance. That starts
-// two goroutines for every vertex at once, and their stacks outweigh the instances. This
-// visits only what is ready, and only a few times as many instances as -parallelism lets work.
+// two goroutines for every vertex at once, and this visits only what is ready.
 func (b *walkBase) walkReady(g *Graph, visit dag.WalkFunc) (diags tfdiags.Diagnostics) {
 	type result struct {
 		vertex dag.Vertex
@@ -32,7 +35,7 @@ func (b *walkBase) walkReady(g *Graph, visit dag.WalkFunc) (diags tfdiags.Diagno
 			ready(v)
 		}
 	}
-	for most := 4 * cap(b.walker.Context.parallelSem); running+len(instances) > 0; running-- {
+	for most := b.mostInstances(); running+len(instances) > 0; running-- {
 		for ; len(instances) > 0 && running < most; instances = instances[1:] {
 			start(instances[0])
 		}

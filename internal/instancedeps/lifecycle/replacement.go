@@ -64,7 +64,8 @@ func (o *Order) keepOldObjects() {
 		o.Previews[op.Instance] = preview
 		s.Wait(preview, g.needs, always)
 		s.Wait(g.previews, preview, always)
-		s.Wait(op.Task, g.previews, always)
+		// Another group that needs this destroy may have to come before it. It then waits for what this one needs.
+		s.Gate(op.Task, g.previews, always.Reason)
 		s.Wait(op.Task, inPlace.beyond(op.Instance), needed)
 	}
 }

@@ -2,6 +2,7 @@ package schedule
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 	"strings"
 )
@@ -96,21 +97,28 @@ func (r *resolver) offer(e edge, seen map[edge]bool) {
 			r.log("cannot wait, without a loop, for", e)
 			return
 		}
-		if seen == nil {
-			seen = map[edge]bool{}
-		}
-		for part := range r.partsOf(e) {
-			if !seen[part] {
-				seen[part] = true
-				r.offer(part, seen)
-			}
-		}
+		r.offerParts(r.partsOf(e), seen)
 	case r.reaches(e.on, e.from):
 		r.log("cannot wait, without a loop, for", e)
+		if gate, ok := r.gates[e.on]; ok && e.Splits && e.Blocks {
+			r.offerParts(slices.Values([]edge{{e.from, gate, e.Wait}}), seen)
+		}
 	default:
 		r.keep(e)
 		r.searches = nil
 		delete(r.behindAll, e.from)
+	}
+}
+
+func (r *resolver) offerParts(parts iter.Seq[edge], seen map[edge]bool) {
+	if seen == nil {
+		seen = map[edge]bool{}
+	}
+	for part := range parts {
+		if !seen[part] {
+			seen[part] = true
+			r.offer(part, seen)
+		}
 	}
 }
 

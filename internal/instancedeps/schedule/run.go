@@ -54,7 +54,14 @@ type run struct {
 	states  []state
 	running int
 	left    int
+	// queued has the bound tasks that are ready, and bound counts those that run.
+	queued []Task
+	bound  int
+	now    Time
 }
+
+// Time counts the calls of tasks that have returned.
+type Time int
 
 type state struct {
 	// pending has the task's waits that are not over, and waiters those on it.
@@ -63,6 +70,7 @@ type state struct {
 	// outcome is that of its waits so far and, once it has ended, its own.
 	outcome Outcome
 	ended   bool
+	readyAt Time
 }
 
 // Run calls do for each task that is not a join, in a goroutine of its own, and
@@ -98,6 +106,20 @@ func (s *Schedule) Ended(t Task) (Outcome, bool) {
 	return s.run.states[t].outcome, s.run.states[t].ended
 }
 
+// Now returns the time of a running schedule.
+func (s *Schedule) Now() Time {
+	s.run.mu.Lock()
+	defer s.run.mu.Unlock()
+	return s.run.now
+}
+
+// ReadyAt returns the time at which the waits of a task were last over. A join ends then.
+func (s *Schedule) ReadyAt(t Task) Time {
+	s.run.mu.Lock()
+	defer s.run.mu.Unlock()
+	return s.run.states[t].readyAt
+}
+
 func (r *run) register(e *edge) {
 	r.log("waits for", *e)
 	r.states[e.from].pending++
@@ -108,19 +130,31 @@ func (r *run) register(e *edge) {
 func (r *run) start(ready []Task) {
 	for {
 		for ; len(ready) > 0; ready = ready[1:] {
-			t, upstream := ready[0], r.states[ready[0]].outcome
-			if r.tasks[t].join {
-				ready = append(ready, r.end(t, upstream)...)
-				continue
+			t := ready[0]
+			switch r.states[t].readyAt = r.now; {
+			case r.tasks[t].join:
+				ready = append(ready, r.end(t, r.states[t].outcome)...)
+			case r.tasks[t].bound:
+				r.queued = append(r.queued, t)
+			default:
+				r.launch(t)
 			}
-			r.running++
-			r.done.Go(func() { r.perform(t, upstream) })
+		}
+		for ; len(r.queued) > 0 && r.bound < max(r.MaxRunning, 1); r.queued = r.queued[1:] {
+			r.bound++
+			r.launch(r.queued[0])
 		}
 		if r.running > 0 || r.left == 0 {
 			return
 		}
 		ready = r.giveWay()
 	}
+}
+
+func (r *run) launch(t Task) {
+	upstream := r.states[t].outcome
+	r.running++
+	r.done.Go(func() { r.perform(t, upstream) })
 }
 
 func (r *run) perform(t Task, upstream Outcome) {
@@ -131,6 +165,9 @@ func (r *run) perform(t Task, upstream Outcome) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.running--
+	if r.now++; r.tasks[t].bound {
+		r.bound--
+	}
 	if len(result.Again) == 0 {
 		r.start(r.end(t, result.Outcome))
 		return

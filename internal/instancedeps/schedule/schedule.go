@@ -3,7 +3,7 @@
 // It knows nothing of Terraform. A caller adds tasks and waits, calls
 // [Schedule.Resolve] once, and then [Schedule.Run]. It promises that:
 //
-//   - a task starts as soon as all that it waits for has ended, and no sooner;
+//   - a task starts as soon as all that it waits for has ended and its bound allows, and no sooner;
 //   - every task ends, whatever fails, and whatever waits tasks add as they run;
 //   - Resolve drops the same waits on every run;
 //   - time and memory are linear in the tasks and waits, except inside a loop of
@@ -44,8 +44,13 @@ type Schedule struct {
 	// MaxCauses bounds the causes of one skip, whose total would otherwise grow
 	// with the product of failures and skips.
 	MaxCauses int
+	// MaxRunning bounds how many of the tasks that were given to [Schedule.Bound] run at
+	// once. The others of them start in the order in which they became ready.
+	MaxRunning int
 
 	tasks []task
+	// gates has the task that was given to [Schedule.Gate] for another.
+	gates map[Task]Task
 	// yielding has the yielding waits until Resolve has decided on them.
 	yielding []edge
 	run      *run
@@ -54,6 +59,7 @@ type Schedule struct {
 type task struct {
 	name  string
 	join  bool
+	bound bool
 	waits []edge
 }
 
@@ -77,6 +83,10 @@ func (s *Schedule) Join(name string) Task {
 	return t
 }
 
+// Bound puts a task under MaxRunning. It is for those that would only queue for
+// something else if they started, each with a goroutine's stack.
+func (s *Schedule) Bound(t Task) { s.tasks[t].bound = true }
+
 // Wait has one task follow another.
 func (s *Schedule) Wait(t, on Task, w Wait) {
 	switch e := (edge{t, on, w}); {
@@ -86,6 +96,16 @@ func (s *Schedule) Wait(t, on Task, w Wait) {
 	default:
 		s.keep(e)
 	}
+}
+
+// Gate is [Schedule.Wait] for a wait that blocks and does not yield, at most once for each task.
+// A blocking wait for that task which splits, and would close a loop, is then for the gate instead.
+func (s *Schedule) Gate(t, gate Task, reason string) {
+	if s.gates == nil {
+		s.gates = map[Task]Task{}
+	}
+	s.gates[t] = gate
+	s.Wait(t, gate, Wait{Blocks: true, Reason: reason})
 }
 
 func (s *Schedule) keep(e edge) { s.tasks[e.from].waits = append(s.tasks[e.from].waits, e) }

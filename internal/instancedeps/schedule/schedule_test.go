@@ -3,9 +3,11 @@ package schedule
 import (
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -158,10 +160,22 @@ func TestRequestsNeverHang(t *testing.T) {
 		if err := s.Resolve(); err != nil {
 			t.Fatal(err)
 		}
+		s.MaxRunning = rapid.IntRange(1, 2).Draw(rt, "bound")
+		for i := 0; i < len(joins); i += 2 {
+			s.Bound(Task(i))
+		}
 		asked := make([]bool, len(joins))
+		var running atomic.Int32
 		s.Run(func(task Task, _ Outcome) Result {
+			if task%2 == 0 {
+				defer running.Add(-1)
+				if n := running.Add(1); int(n) > s.MaxRunning {
+					t.Errorf("%d tasks run under a bound of %d", n, s.MaxRunning)
+				}
+				runtime.Gosched()
+			}
 			for _, e := range waits {
-				if _, ended := s.Ended(e.on); e.from == task && e.Yields == 0 && !ended {
+				if _, ended := s.Ended(e.on); e.from == task && e.Yields == 0 && (!ended || (!joins[e.on] && s.ReadyAt(e.on) >= s.ReadyAt(task))) {
 					t.Errorf("task %d ran before %d", task, e.on)
 				}
 			}
@@ -247,5 +261,16 @@ func TestWaitThatGivesWayWhileRunningKeepsItsOtherParts(t *testing.T) {
 	})
 	if outcome, _ := s.Ended(waiting); !outcome.Blocked {
 		t.Error("the task ran, though a part of its wait that is in no loop had failed")
+	}
+}
+
+func TestAGateStandsInForATaskInALoop(t *testing.T) {
+	s := &Schedule{MaxCauses: 1}
+	gate, first, gated := s.Add("gate"), s.Add("first"), s.Add("gated")
+	s.Gate(gated, gate, "")
+	s.Wait(gated, first, Wait{})
+	s.Wait(first, gated, Wait{Blocks: true, Yields: 1, Splits: true})
+	if err := s.Resolve(); err != nil || !slices.Equal(s.Awaited(first), []Task{gate}) {
+		t.Errorf("the first task waits for %v: %v", s.Awaited(first), err)
 	}
 }
