@@ -83,6 +83,14 @@ func TestInstanceFailureSkipsOnlyDownstream(t *testing.T) {
 			{set: "rev = 2", fail: "+a[x]", did: "-b[x] -b[y] -a[x] -a[y] +a[y] +b[y]", skipped: "+b[x](gone):a[x]"},
 			{did: "+a[x] +b[x]"},
 		},
+		// The update of a[0] waits for the destroy of b[0], which waits for a[1], and by its block for that of c.
+		"but not for what a replacement that must follow it needs": {
+			{config: `
+				resource "t" "a" { count = local.rev; in = local.rev }
+				resource "t" "b" { count = 2; pin = count.index == 0 ? t.a[local.rev - 1].id : local.rev }
+				resource "t" "c" { pin = t.b[1].id; in = t.a[0].id }`},
+			{set: "rev = 2", fail: "+a[1]", did: nothing, anySkips: true},
+		},
 		"a skipped create_before_destroy deposes nothing": {
 			{config: replacedChainConfig(true)},
 			{set: "rev = 2", fail: "+a[x]", did: "+a[y] +b[y] -b[y] -a[y]", skipped: "+-b[x]:a[x]", held: "a[x] b[x]"},
@@ -422,6 +430,12 @@ func TestInstanceDataReads(t *testing.T) {
 			{config: with(`in = t.a[each.key].name`)},
 			{set: `keys = toset(["x", "y", "z"])`, planned: "+a[z] <data.d[z] +b[z]", order: "+a[z] <data.d[z] +b[z]"},
 			{set: "rev = 2", planned: "~a[x] <data.d[x] -+b[x]"},
+		},
+		"a change behind an unchanged sibling defers no read": {
+			{config: `
+				resource "t" "a" { count = 2; in = count.index == 0 ? local.rev : t.a[0].id }
+				data "t" "d" { in = t.a[1].id }`},
+			{set: "rev = 2", planned: "~a[0]"},
 		},
 		"a keyed depends_on": {
 			{config: with(`depends_on = [t.a[each.key]]`)},

@@ -6,6 +6,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/hashicorp/terraform/internal/addrs"
+	"github.com/hashicorp/terraform/internal/configs"
 	"github.com/hashicorp/terraform/internal/instancedeps"
 	"github.com/hashicorp/terraform/internal/instancedeps/analysis"
 	"github.com/hashicorp/terraform/internal/instancedeps/demand"
@@ -244,13 +245,20 @@ func providerConfigKnown(ctx *BuiltinEvalContext, n *NodeApplyableProvider) bool
 // readMustWait reports whether one of a data source's own dependencies has a
 // pending change, among the blocks for which stock defers the read.
 func (r *planRun) readMustWait(addr instancedeps.Addr, n *NodePlannableResourceInstance) bool {
-	blocks := n.dependsOn
+	blocks, reach := n.dependsOn, planned.AnyDistance
 	if n.Config.HasCustomConditions() {
 		blocks = n.Dependencies
+	} else if !r.underDependsOn(n.Config, n.Addr.Module.Module()) {
+		reach = planned.Nearest // stock then looks only at the blocks that the arguments name
 	}
 	return slices.ContainsFunc(blocks, func(block addrs.ConfigResource) bool {
-		return block.Resource.Mode != addrs.DataResourceMode && r.facts.PendingBehind(addr).Has(block)
+		return block.Resource.Mode != addrs.DataResourceMode && r.facts.PendingBehind(addr, reach).Has(block)
 	})
+}
+
+// underDependsOn reports whether a block, or a call that leads to it, has depends_on.
+func (r *planRun) underDependsOn(block *configs.Resource, module addrs.Module) bool {
+	return len(block.DependsOn) > 0 || r.anyCallTo(module, func(call *configs.ModuleCall) bool { return len(call.DependsOn) > 0 })
 }
 
 // readWaitsInKnot reports whether the data source that a context plans is sure to be read in the apply.

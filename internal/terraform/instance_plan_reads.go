@@ -8,6 +8,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 
 	"github.com/hashicorp/terraform/internal/addrs"
+	"github.com/hashicorp/terraform/internal/configs"
 	"github.com/hashicorp/terraform/internal/dag"
 	"github.com/hashicorp/terraform/internal/lang/provenance"
 )
@@ -49,12 +50,18 @@ func isDataSource(v dag.Vertex) bool {
 
 // mayRepeat reports whether a block, or a call that leads to it, has count or for_each.
 func (r *planRun) mayRepeat(block *NodeAbstractResource) bool {
-	for module := r.config.Descendant(block.Addr.Module); module.Parent != nil; module = module.Parent {
-		if call := module.Parent.Module.ModuleCalls[module.Path[len(module.Path)-1]]; call.Count != nil || call.ForEach != nil {
+	repeats := func(call *configs.ModuleCall) bool { return call.Count != nil || call.ForEach != nil }
+	return block.Config.Count != nil || block.Config.ForEach != nil || r.anyCallTo(block.Addr.Module, repeats)
+}
+
+// anyCallTo reports whether one of the calls that lead to a module matches.
+func (r *planRun) anyCallTo(path addrs.Module, matches func(*configs.ModuleCall) bool) bool {
+	for module := r.config.Descendant(path); module.Parent != nil; module = module.Parent {
+		if matches(module.Parent.Module.ModuleCalls[module.Path[len(module.Path)-1]]) {
 			return true
 		}
 	}
-	return block.Config.Count != nil || block.Config.ForEach != nil
+	return false
 }
 
 // blocksOfReads lists the data sources that come after one, with the blocks that they
@@ -108,7 +115,7 @@ func (r *planRun) mayComeSooner(v dag.Vertex) bool {
 	default:
 		return false
 	}
-	return !slices.ContainsFunc(exprs, func(expr hcl.Expression) bool { return len(outsideCalls(expr)) > 0 })
+	return !slices.ContainsFunc(exprs, r.readsOutside)
 }
 
 // hasSeveralInstances looks at the keys of a block that is about to get them. Its vertex reports any error.

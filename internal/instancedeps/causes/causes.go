@@ -151,7 +151,7 @@ func (t *Tracer) explain(s subject) instancedeps.Cause {
 	case cause.Replaced && t.requested[s.addr]:
 		cause.Own = append(cause.Own, "named by -replace")
 	case len(cause.Own)+len(cause.From) > 0:
-	case o.Change.Action == plans.Read && len(t.PendingBehind(s.addr)) > 0:
+	case o.Change.Action == plans.Read && len(t.PendingBehind(s.addr, planned.AnyDistance)) > 0:
 		cause.From = []instancedeps.CauseLink{{Via: "read only after a change", Index: t.indexOf(subject{s.addr, behind})}}
 	case o.Change.Action == plans.Read:
 		cause.Own = []string{"not read until apply"}
@@ -165,7 +165,7 @@ func (t *Tracer) explain(s subject) instancedeps.Cause {
 func (t *Tracer) pendingBehind(addr instancedeps.Addr) (together instancedeps.Cause) {
 	for _, dependency := range t.Table.Nodes[addr].Dependencies() {
 		i := t.changeOf(dependency, nil)
-		if i == unchanged && len(t.PendingBehind(dependency)) > 0 {
+		if i == unchanged && len(t.PendingBehind(dependency, planned.AnyDistance)) > 0 {
 			i = t.indexOf(subject{dependency, behind})
 		}
 		if i != unchanged {

@@ -76,7 +76,7 @@ type Facts struct {
 	// unknown has the *UnknownKeys of each Resource and Call that has them.
 	unknown sync.Map
 	// pending caches PendingBehind, and warned has the places that have had their warning.
-	pending map[instancedeps.Addr]instancedeps.BlockSet
+	pending map[Reach]map[instancedeps.Addr]instancedeps.BlockSet
 	warned  map[hcl.Range]bool
 }
 
@@ -88,7 +88,7 @@ func New(config *configs.Config, input *states.State, mode instancedeps.Mode, op
 		Blocks:   map[instancedeps.Addr]*Block{},
 		Outcomes: map[instancedeps.Addr]*Outcome{},
 		blockers: map[instancedeps.Addr]Blockers{},
-		pending:  map[instancedeps.Addr]instancedeps.BlockSet{},
+		pending:  map[Reach]map[instancedeps.Addr]instancedeps.BlockSet{Nearest: {}, AnyDistance: {}},
 		warned:   map[hcl.Range]bool{},
 	}
 }
@@ -116,22 +116,32 @@ func (f *Facts) WarnOnce(rng hcl.Range, summary, detail string) (diags tfdiags.D
 	return diags.Append(&hcl.Diagnostic{Severity: hcl.DiagWarning, Summary: summary, Detail: detail, Subject: &rng})
 }
 
-// PendingBehind returns the blocks with a pending change among all that a node
-// depends on, at any distance. The result must not be changed.
-func (f *Facts) PendingBehind(addr instancedeps.Addr) instancedeps.BlockSet {
+// Reach says how far [Facts.PendingBehind] looks.
+type Reach int
+
+const (
+	// Nearest looks behind no managed instance. It is for a data source.
+	Nearest Reach = iota
+	AnyDistance
+)
+
+// PendingBehind returns the blocks with a pending change among what a node
+// depends on. The result must not be changed.
+func (f *Facts) PendingBehind(addr instancedeps.Addr, reach Reach) instancedeps.BlockSet {
+	pending := f.pending[reach]
 	schedule.BottomUp(addr, func(addr instancedeps.Addr) ([]instancedeps.Addr, bool) {
-		if f.pending[addr] != nil || f.Table.Nodes[addr] == nil {
+		if o := f.Outcomes[addr]; pending[addr] != nil || f.Table.Nodes[addr] == nil || (reach == Nearest && o != nil && o.IsManaged()) {
 			return nil, false
 		}
-		f.pending[addr] = instancedeps.BlockSet{}
+		pending[addr] = instancedeps.BlockSet{}
 		return f.Table.Nodes[addr].Dependencies(), true
 	}, func(addr instancedeps.Addr, dependencies []instancedeps.Addr) {
 		for _, dependency := range dependencies {
 			if o := f.Outcomes[dependency]; o != nil && o.IsPending() {
-				f.pending[addr].Add(o.Addr.ConfigResource())
+				pending[addr].Add(o.Addr.ConfigResource())
 			}
-			maps.Copy(f.pending[addr], f.pending[dependency])
+			maps.Copy(pending[addr], pending[dependency])
 		}
 	})
-	return f.pending[addr]
+	return pending[addr]
 }

@@ -32,7 +32,7 @@ func TestBlockersSpreadDownstreamOnly(t *testing.T) {
 func TestPendingBehindLooksThroughUnchangedInstances(t *testing.T) {
 	f, _ := plannedtest.Walk(t, planned.Options{}, "", "~ a[0]; = a[1]; = b[0] a[0]; = b[1] a[1]; = c[0] b[0]; = c[1] b[1]")
 	for word, want := range map[string]string{"c[0]": "a", "c[1]": "", "a[0]": ""} {
-		if got := plannedtest.Words(slices.Collect(maps.Keys(f.PendingBehind(plannedtest.Instance(word))))); got != want {
+		if got := plannedtest.Words(slices.Collect(maps.Keys(f.PendingBehind(plannedtest.Instance(word), planned.AnyDistance)))); got != want {
 			t.Errorf("pending behind %s: %q, want %q", word, got, want)
 		}
 	}
