@@ -194,7 +194,7 @@ type contender struct {
 // compare returns the costs of an idiom for each contender. Where one run comes close to a bound,
 // noise could decide, so they take turns and each figure is the median of several.
 func (b *bench) compare(i idiom, isClose func([]costs) bool, contenders ...contender) ([]costs, error) {
-	const closeRounds = 5
+	const closeRounds = 9
 	runs, medians := make([][]costs, len(contenders)), make([]costs, len(contenders))
 	for round, rounds := 0, 1; round < rounds; round++ {
 		for k, c := range contenders {
