@@ -14,7 +14,7 @@ import (
 const (
 	// The heap grows by as much as is live, within these bounds, but by no less than a third.
 	leastGrowth = 14 << 20
-	mostGrowth  = 1280 << 20
+	mostGrowth  = 1 << 30
 	// goMinimum is the heap below which Go does not collect. It scales with the percentage too.
 	goMinimum = 4 << 20
 )
