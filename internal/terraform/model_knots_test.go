@@ -48,8 +48,8 @@ func (c modelConfig) mayNeed(name string) []string {
 		case link.n < 0:
 		case link.form.wide != "" || link.form.kind == modelByFilter || link.route == "status" || habitual:
 			names = append(names, c.namesIn(link.to)...)
-		case link.route == "objects" && slices.ContainsFunc(c.blocks[link.to].back, func(back modelBackLink) bool { return back.route == "after" }):
-			// Its validation reads the keys, and a module instance's key follows its depends_on.
+		case (link.route == "objects" || strings.Contains(link.form.expr, "keys(")) && slices.ContainsFunc(c.blocks[link.to].back, func(back modelBackLink) bool { return back.route == "after" }):
+			// It or its validation reads the keys, and a module instance's key follows its depends_on.
 			names = append(names, c.namesIn(link.to)...)
 		case link.form.kind == modelByCondition: // which a law may turn, with no look at loops
 			names = append(names, modelName(link.to, link.n), modelName(link.to, (link.n+1)%c.blocks[link.to].size))
