@@ -48,7 +48,7 @@ func (c modelConfig) mayNeed(name string) []string {
 		case link.n < 0:
 		case link.form.wide != "" || link.form.kind == modelByFilter || link.route == "status" || habitual:
 			names = append(names, c.namesIn(link.to)...)
-		case (link.route == "objects" || strings.Contains(link.form.expr, "keys(")) && slices.ContainsFunc(c.blocks[link.to].back, func(back modelBackLink) bool { return back.route == "after" }):
+		case (link.route == "objects" || strings.Contains(link.form.expr, "keys(")) && c.blocks[link.to].picksInDependsOn():
 			// It or its validation reads the keys, and a module instance's key follows its depends_on.
 			names = append(names, c.namesIn(link.to)...)
 		case link.form.kind == modelByCondition: // which a law may turn, with no look at loops
@@ -58,6 +58,10 @@ func (c modelConfig) mayNeed(name string) []string {
 		}
 	}
 	return names
+}
+
+func (b modelBlock) picksInDependsOn() bool {
+	return slices.ContainsFunc(b.back, func(back modelBackLink) bool { return back.route == "after" })
 }
 
 // inLoop reports whether an instance leads back to itself.

@@ -267,7 +267,8 @@ func TestModelMetamorphic(t *testing.T) {
 			c.json = json
 			for _, b := range c.blocks {
 				for i := range b.links {
-					if b.links[i].route != "data" { // behind a local it would be read sooner, as in stock
+					// Behind a local a data source would be read sooner, as in stock. And see mayNeed for "objects".
+					if b.links[i].route != "data" && (route != "objects" || !c.blocks[b.links[i].to].picksInDependsOn()) {
 						b.links[i].route = route
 					}
 				}

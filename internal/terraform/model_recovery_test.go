@@ -85,7 +85,9 @@ func TestModelKeepGoing(t *testing.T) {
 		}
 		r.must(diags.Err())
 		// With the option it refreshes past a failure, and so may prove a record that keeps an object out.
-		if step.destroy && len(step.targets) > 0 && len(failed) == 0 && slices.Equal(modelChanges(full), modelChanges(plan)) {
+		if kept := modelWithout(modelChanges(want), modelChanges(plan)...); step.destroy && len(step.targets) > 0 && len(kept) > 0 && !slices.Contains(kept, "Delete "+c.addr(step.targets[0]).String()) {
+			r.same("changes beyond those of excluding", nil, modelWithout(modelChanges(plan), modelChanges(want)...))
+			ours.apply(c, going)
 			return
 		}
 		r.same("changes", modelChanges(want), modelChanges(plan))
