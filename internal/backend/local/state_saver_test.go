@@ -73,7 +73,7 @@ func (r *saverRig) mustCreate(takes time.Duration) {
 
 func (r *saverRig) expectMissing(stored *states.State, want int) {
 	r.t.Helper()
-	if got := r.created - countInstances(stored); got != want {
+	if got := r.created - stored.CountObjects(); got != want {
 		r.t.Errorf("%d objects are missing, want %d", got, want)
 	}
 }
