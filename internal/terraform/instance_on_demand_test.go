@@ -22,6 +22,31 @@ func TestInstanceTargetCallsOnlyWhatItNeeds(t *testing.T) {
 	}.run(t)
 }
 
+// A question with no pick is written for its order, also where nothing else expands what it asks about.
+func TestInstanceTargetTakesWhatAQuestionIsAbout(t *testing.T) {
+	for argument, planned := range map[string]string{
+		"in = length(module.m[*].id)":                      "+m[0].r +m[1].r +b",
+		"in = module.m[*].id == []":                        "+m[0].r +m[1].r +b",
+		"in = length([module.m[1].id, t.a.id])":            "+a +m[1].r +b",
+		"in = [module.m[0].id, length(module.m[*].id)]":    "+m[0].r +b",
+		"in = [module.m[0].other, length(module.m[*].id)]": "+m[0].o +m[0].r +m[1].r +b",
+		"count = length(module.m[*].id)":                   "+m[0].r +m[1].r +b[0] +b[1]",
+	} {
+		stories{argument: {{
+			config: `
+				module "m" { count = 2; source = "./m" }
+				resource "t" "a" {}
+				resource "t" "b" { ` + argument + ` }
+				-- m/main.tf --
+				resource "t" "r" {}
+				resource "t" "o" {}
+				output "id" { value = t.r.id }
+				output "other" { value = t.o.id }`,
+			target: "t.b", planned: planned, planOnly: true,
+		}}}.run(t)
+	}
+}
+
 func TestInstanceKeysOfCallsThatMentionEachOther(t *testing.T) {
 	stories{
 		"in a branch that is not taken": {{

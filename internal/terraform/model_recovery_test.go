@@ -90,6 +90,20 @@ func TestModelKeepGoing(t *testing.T) {
 			ours.apply(c, going)
 			return
 		}
+		// A refresh that fails proves no record, so a destroy keeps all that the stored one names.
+		if kept := modelWithout(modelChanges(want), modelChanges(plan)...); step.destroy && len(kept) > 0 {
+			var causes []instancedeps.Addr
+			for _, name := range failed {
+				causes = append(causes, instancedeps.InstanceAddr(c.addr(name)))
+			}
+			used := instancedeps.Closure(r.state.History().Uses, causes...)
+			r.same("kept, though nothing that failed uses it", nil, slices.DeleteFunc(kept, func(line string) bool {
+				return used.Has(instancedeps.Addr{Kind: instancedeps.Object, Name: strings.TrimPrefix(line, "Delete ")})
+			}))
+			r.same("changes beyond those of excluding", nil, modelWithout(modelChanges(plan), modelChanges(want)...))
+			ours.apply(c, going)
+			return
+		}
 		r.same("changes", modelChanges(want), modelChanges(plan))
 		// Drift can make a dependency, and a refresh that fails does not show it.
 		drifted := len(full.DriftedResources) > 0

@@ -105,7 +105,7 @@ type Analysis struct {
 }
 
 func New(facts *planned.Facts, walk Walk) *Analysis {
-	return &Analysis{
+	a := &Analysis{
 		Facts: facts, walk: walk,
 		functions:      unrecordedFunctions{lang.NewFunctionResultsTable(nil), map[overrideKey]map[string]function.Function{}},
 		entering:       map[string]*moduleEnv{},
@@ -121,6 +121,11 @@ func New(facts *planned.Facts, walk Walk) *Analysis {
 		fixed:          map[instancedeps.Addr]bool{},
 		inLoop:         map[instancedeps.Addr]instancedeps.Need{},
 	}
+	a.shared.LacksKeys = func(addr instancedeps.Addr) bool {
+		_, lacks := a.Unexpanded(addr)
+		return lacks
+	}
+	return a
 }
 
 // setNeeds replaces the needs of a node, which it may have from an earlier view.

@@ -110,10 +110,13 @@ func (t *Trails) unanswered(s *Set, sources []Source, tokens []*Set) []Source {
 		}
 		return s
 	}
+	// Only its keys can show what a question comes to. Those of the reader's own sources come first, since they may answer it.
+	lacksKeys := func(source Source) bool { return source.Family == nil && t.LacksKeys != nil && t.LacksKeys(source.On) }
+	mayBeAnswered := slices.ContainsFunc(sources, func(source Source) bool { return source.Role <= instancedeps.Order && lacksKeys(source) })
 	var open strongest
 	t.visit(s.only(just(instancedeps.Shape)), unlessAnswered, func(source Source) {
-		// A source without a family is a named value that an element came through.
-		if source.Family != nil && !read[source.Family.Block] {
+		// Any other source without a family is a named value that an element came through.
+		if (source.Family != nil && !read[source.Family.Block]) || (lacksKeys(source) && !mayBeAnswered) {
 			open.add(source)
 		}
 	})

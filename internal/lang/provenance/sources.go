@@ -13,6 +13,9 @@ import (
 // Trails lists sets. It interns the trails that it hands out, so that all the
 // instances of a block share theirs. The zero value is ready for use.
 type Trails struct {
+	// LacksKeys, which may be nil, reports whether a source stands for instances that are yet to be expanded.
+	LacksKeys func(instancedeps.Addr) bool
+
 	interned map[instancedeps.Trail]*instancedeps.Trail
 	joined   map[[2]*instancedeps.Trail]*instancedeps.Trail
 }
